@@ -1,0 +1,36 @@
+# test, generate, verify, lint and vet cover every Go module. To narrow them:
+#   make test MODULES="examples/operator" TESTFLAGS="-run TestControllers -v"
+
+EACH_MODULE := hack/each-module.sh
+TESTFLAGS ?=
+BENCHFLAGS ?=
+
+# Sets KUBEBUILDER_ASSETS for the command that follows, or says why it cannot.
+WITH_CONTROL_PLANE := assets="$$(hack/control-plane.sh assets)" && export KUBEBUILDER_ASSETS="$$assets" &&
+
+.PHONY: help demo test generate verify lint vet bench
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+
+demo: ## Run the example operator on a local control plane and watch the helpers work
+	@hack/demo.sh
+
+test: ## Run every test with the race detector, on a real control plane
+	@hack/control-plane.sh assets >/dev/null && hack/control-plane.sh etcd >/dev/null
+	@$(WITH_CONTROL_PLANE) $(EACH_MODULE) go test -race -timeout 60m ./... $(TESTFLAGS)
+
+generate: ## Regenerate the checked-in code
+	@hack/update-codegen.sh
+
+verify: ## Fail if the checked-in code is stale
+	@hack/verify-codegen.sh
+
+lint: ## Run the pinned golangci-lint
+	@$(EACH_MODULE) "$(CURDIR)/hack/golangci-lint.sh" run ./...
+
+vet: ## Run go vet
+	@$(EACH_MODULE) go vet ./...
+
+bench: ## Measure waiter-gen beside its peers
+	@cd test && go run ./bench $(BENCHFLAGS)
