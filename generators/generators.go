@@ -1,0 +1,106 @@
+// Package generators runs the stages of the waiter-gen command: load, model, render and write.
+//
+// Neither it nor its subpackages are a public API. The command's flags, its markers and the code that it generates are.
+package generators
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
+	"github.com/waiter-gen/waiter-gen/generators/load"
+	"github.com/waiter-gen/waiter-gen/generators/model"
+	"github.com/waiter-gen/waiter-gen/generators/render"
+	"github.com/waiter-gen/waiter-gen/generators/write"
+)
+
+// Run generates helpers for the packages that match the patterns. With --verify it prints to diff instead. Its
+// error has a line for each fault.
+func Run(args *Args, patterns []string, diff io.Writer) error {
+	files, err := generate(args, patterns)
+	if err != nil {
+		return err
+	}
+	stale := write.Stale(files)
+	if !args.verify {
+		return write.Apply(stale)
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	return errors.Join(write.Diff(diff, stale), errors.New("the generated code is stale; run waiter-gen again without --verify"))
+}
+
+// generate returns what the disk should hold, and changes nothing.
+func generate(args *Args, patterns []string) ([]*write.File, error) {
+	options, err := args.options()
+	if err != nil {
+		return nil, err
+	}
+	if options.OutputDir, err = filepath.Abs(args.outputDir); err != nil {
+		return nil, err
+	}
+	var pathErr, licenceErr error
+	if options.OutputPkg == "" {
+		options.OutputPkg, pathErr = load.ImportPath(options.OutputDir)
+	}
+	var licence render.Licence
+	if args.headerFile != "" {
+		licence, licenceErr = render.ReadLicence(args.headerFile)
+	}
+	var faults fault.List
+	program, err := load.Packages(patterns, &faults)
+	if err != nil || pathErr != nil {
+		return nil, errors.Join(pathErr, licenceErr, err)
+	}
+
+	packages := model.Build(program, options, &faults)
+	files := make([]*write.File, len(packages))
+	for i, pkg := range packages {
+		files[i] = write.Open(filepath.Join(pkg.Dir, options.OutputFile), &faults)
+	}
+	if err := errors.Join(licenceErr, faults.Err()); err != nil {
+		return nil, err
+	}
+
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, pkg := range packages {
+		group.Go(func() (err error) {
+			files[i].New, err = render.File(program.Universe, pkg, licence.For(files[i].Old))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil || !options.Versioned {
+		return files, err
+	}
+	orphans, err := findOrphans(program, options, files)
+	return append(files, orphans...), err
+}
+
+// findOrphans returns the files of a versioned layout that this run wrote once and would not write now: those whose
+// source is one of its inputs, or no longer exists. The rest may be another run's.
+func findOrphans(program *load.Program, options model.Options, current []*write.File) ([]*write.File, error) {
+	bySource, err := write.Versioned(options.OutputDir, options.OutputFile)
+	if err != nil {
+		return nil, err
+	}
+	var orphans []*write.File
+	for _, input := range program.Inputs {
+		orphans = append(orphans, bySource[input.Path]...)
+		delete(bySource, input.Path)
+	}
+	gone, err := load.Gone(slices.Sorted(maps.Keys(bySource)))
+	for _, source := range gone {
+		orphans = append(orphans, bySource[source]...)
+	}
+	return slices.DeleteFunc(orphans, func(orphan *write.File) bool {
+		return slices.ContainsFunc(current, func(f *write.File) bool { return f.Path == orphan.Path })
+	}), err
+}

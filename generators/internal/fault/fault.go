@@ -1,0 +1,131 @@
+// Package fault collects the mistakes found in a run's input, so that all of them are reported together.
+package fault
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/token"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Fault is one mistake. It prints as "file:line:col: cause; remedy", without the parts it lacks.
+type Fault struct {
+	Pos           token.Position
+	Cause, Remedy string
+}
+
+func (f *Fault) Error() string {
+	text := f.Cause
+	if f.Pos.Filename != "" {
+		text = Where(f.Pos) + ": " + text
+	}
+	if f.Remedy != "" {
+		text += "; " + f.Remedy
+	}
+	return printable(text)
+}
+
+// List gathers faults. Its zero value is ready, and it is safe for concurrent use.
+type List struct {
+	mu     sync.Mutex
+	faults []Fault
+}
+
+// Add records a fault. pos is zero for one that has no place in a file.
+func (l *List) Add(pos token.Position, cause, remedy string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.faults = append(l.faults, Fault{pos, cause, remedy})
+}
+
+// Err returns the distinct faults, one a line in source order, or nil if there are none.
+func (l *List) Err() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	slices.SortFunc(l.faults, func(a, b Fault) int {
+		return cmp.Or(
+			cmp.Compare(a.Pos.Filename, b.Pos.Filename), cmp.Compare(a.Pos.Line, b.Pos.Line),
+			cmp.Compare(a.Pos.Column, b.Pos.Column), cmp.Compare(a.Cause, b.Cause),
+		)
+	})
+	l.faults = slices.Compact(l.faults)
+	errs := make([]error, len(l.faults))
+	for i, f := range l.faults {
+		errs[i] = &f
+	}
+	return errors.Join(errs...)
+}
+
+// Where prints a position with the shorter of its relative and absolute paths.
+func Where(pos token.Position) string {
+	pos.Filename = ShortPath(pos.Filename)
+	return pos.String()
+}
+
+// ShortPath returns path relative to the working directory if that is shorter.
+func ShortPath(path string) string {
+	wd, err := os.Getwd()
+	if err != nil {
+		return path
+	}
+	if rel, err := filepath.Rel(wd, path); err == nil && len(rel) < len(path) {
+		return rel
+	}
+	return path
+}
+
+// Suggest returns a remedy that offers the candidate nearest to name, or otherwise if there are no candidates.
+func Suggest(name string, candidates []string, otherwise string) string {
+	if len(candidates) == 0 {
+		return otherwise
+	}
+	nearest, least := "", -1
+	for _, candidate := range candidates {
+		if d := Distance(name, candidate); least < 0 || d < least || d == least && candidate < nearest {
+			nearest, least = candidate, d
+		}
+	}
+	return fmt.Sprintf("did you mean %q?", nearest)
+}
+
+// Distance counts the insertions, deletions and replacements between two names, ignoring case.
+func Distance(a, b string) int {
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			replace := diagonal
+			if a[i] != b[j] {
+				replace++
+			}
+			diagonal = row[j+1]
+			row[j+1] = min(replace, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// printable keeps source text from driving the terminal or breaking the one-line form.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}

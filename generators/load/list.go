@@ -1,0 +1,153 @@
+package load
+
+import (
+	"fmt"
+	"go/build"
+	"go/token"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
+)
+
+func list(patterns []string, mode packages.LoadMode, env ...string) ([]*packages.Package, error) {
+	goflags, err := exec.Command("go", "env", "GOFLAGS").CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("running the go command: %w: %s", err, oneLine(string(goflags)))
+	}
+	config := &packages.Config{Mode: mode | packages.NeedName | packages.NeedFiles, Env: append(os.Environ(), env...)}
+	if strings.Contains(string(goflags), "-mod=mod") {
+		// That setting would let go list edit go.mod.
+		config.BuildFlags = []string{"-mod=readonly"}
+	}
+	listed, err := packages.Load(config, patterns...)
+	if err != nil {
+		return nil, fmt.Errorf("listing packages: %s", oneLine(err.Error()))
+	}
+	return listed, nil
+}
+
+// Gone returns those of the import paths that no longer name a package with Go files.
+func Gone(paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	listed, err := list(paths, 0)
+	if err != nil {
+		return nil, err
+	}
+	var gone []string
+	for _, pkg := range listed {
+		// Other errors, such as a failed download, prove nothing.
+		if cause := listError(pkg); len(pkg.GoFiles) == 0 && slices.ContainsFunc(absences, func(absence string) bool { return strings.Contains(cause, absence) }) {
+			gone = append(gone, pkg.ID)
+		}
+	}
+	return gone, nil
+}
+
+var absences = []string{"no required module provides", "cannot find module providing", "does not contain package", "is not in std", "no Go files"}
+
+// reportMissing reports the patterns that led to no package. The go command's other complaints are left out: they
+// concern imports that may never be followed, old output, or syntax errors that parsing will place better.
+func reportMissing(patterns []string, roots []*packages.Package, faults *fault.List) {
+	reported := map[string]bool{}
+	for _, root := range roots {
+		if len(root.GoFiles) == 0 && len(root.Errors) > 0 {
+			reported[root.ID] = true
+			faults.Add(token.Position{}, fmt.Sprintf("cannot load %s: %s", root.ID, listError(root)), suggestPackage(root.ID))
+		}
+	}
+	for _, pattern := range patterns {
+		if !strings.Contains(pattern, "...") || reported[pattern] {
+			continue
+		}
+		prefix, _, _ := strings.Cut(normalize(pattern), "...")
+		if !slices.ContainsFunc(roots, func(root *packages.Package) bool {
+			return strings.HasPrefix(spelledLike(pattern, root)+"/", prefix)
+		}) {
+			faults.Add(token.Position{}, pattern+" matches no packages", suggestPackage(pattern))
+		}
+	}
+}
+
+// suggestPackage looks for the nearest name among the packages below the pattern's closest parent that has any.
+func suggestPackage(pattern string) string {
+	const otherwise = "check the path, and that go.mod requires its module"
+	name, wildcard := strings.CutSuffix(normalize(pattern), "/...")
+	parent := name
+	for range 3 {
+		if parent = path.Dir(parent); parent == "." || parent == path.Dir(parent) {
+			break
+		}
+		listed, err := list([]string{parent + "/..."}, 0, "GOPROXY=off")
+		if err != nil {
+			break
+		}
+		var candidates []string
+		for _, pkg := range listed {
+			candidate := spelledLike(pattern, pkg)
+			if elements, depth := strings.Split(candidate, "/"), strings.Count(name, "/")+1; wildcard && len(elements) > depth {
+				candidate = strings.Join(elements[:depth], "/")
+			}
+			if len(pkg.GoFiles) > 0 && candidate != name && fault.Distance(name, candidate) <= 4 {
+				candidates = append(candidates, respell(pattern, candidate))
+			}
+		}
+		if len(candidates) > 0 {
+			return fault.Suggest(pattern, candidates, otherwise)
+		}
+	}
+	return otherwise
+}
+
+func isDirectory(pattern string) bool {
+	return build.IsLocalImport(filepath.ToSlash(pattern)) || filepath.IsAbs(pattern)
+}
+
+// normalize makes a pattern that names directories absolute, with slashes.
+func normalize(pattern string) string {
+	if wd, err := os.Getwd(); err == nil && isDirectory(pattern) && !filepath.IsAbs(pattern) {
+		pattern = filepath.Join(wd, pattern)
+	}
+	return path.Clean(filepath.ToSlash(pattern))
+}
+
+// spelledLike names pkg as the normalized pattern would: by directory or by import path.
+func spelledLike(pattern string, pkg *packages.Package) string {
+	if isDirectory(pattern) {
+		return filepath.ToSlash(pkg.Dir)
+	}
+	return pkg.ID
+}
+
+// respell undoes normalize for a name that is to replace the pattern.
+func respell(pattern, name string) string {
+	if isDirectory(pattern) {
+		name = filepath.ToSlash(fault.ShortPath(filepath.FromSlash(name)))
+		if !isDirectory(name) {
+			name = "./" + name
+		}
+	}
+	if strings.HasSuffix(pattern, "/...") {
+		name += "/..."
+	}
+	return name
+}
+
+func listError(pkg *packages.Package) string {
+	if len(pkg.Errors) == 0 {
+		return "it has no Go files"
+	}
+	return oneLine(pkg.Errors[0].Msg)
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.Fields(text), " ")
+}

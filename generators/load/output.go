@@ -1,0 +1,156 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
+	"github.com/waiter-gen/waiter-gen/generators/internal/stamp"
+)
+
+// Neighbours is what an output directory holds besides the file being generated.
+type Neighbours struct {
+	// PackageName is empty if there are no Go files.
+	PackageName string
+	// Declared holds the package-level names, those of test files and of files under build tags included.
+	Declared map[string]Declaration
+	// Markers are the marker lines of the hand-written files that are not on a type.
+	Markers []Marker
+	// TypeMarkers are the other ones, by type name.
+	TypeMarkers map[string][]Marker
+	// OtherRuns reports whether waiter-gen wrote any of the files.
+	OtherRuns bool
+}
+
+// Declaration is where a package-level name is declared.
+type Declaration struct {
+	Pos       token.Position
+	Generated bool // by another run of waiter-gen
+}
+
+type neighbour struct {
+	syntax    *ast.File
+	generated bool
+}
+
+// ReadNeighbours reads the Go files of dir, which need not exist, except outputFile.
+func ReadNeighbours(dir, outputFile string, faults *fault.List) *Neighbours {
+	n := &Neighbours{Declared: map[string]Declaration{}, TypeMarkers: map[string][]Marker{}}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		faults.Add(token.Position{}, err.Error(), "choose another --output-dir")
+	}
+	fset := token.NewFileSet()
+	var files []neighbour
+	bestRank := 0
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() || name == outputFile || filepath.Ext(name) != ".go" || name[0] == '_' || name[0] == '.' {
+			continue
+		}
+		src, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			faults.Add(token.Position{}, err.Error(), "make the file readable")
+			continue
+		}
+		file := neighbour{generated: stamp.IsGenerated(src)}
+		if file.syntax, err = parseFile(fset, filepath.Join(dir, name), src); err != nil {
+			if !file.generated {
+				reportSyntax(filepath.Join(dir, name), err, faults)
+			}
+			continue
+		}
+		if isIgnored(file.syntax) {
+			continue
+		}
+		files = append(files, file)
+		if rank := file.rank(dir, name); rank > bestRank {
+			bestRank, n.PackageName = rank, strings.TrimSuffix(file.syntax.Name.Name, "_test")
+		}
+	}
+	for _, file := range files {
+		n.add(fset, file)
+	}
+	return n
+}
+
+// rank says how good a witness of the package's name the file is.
+func (f neighbour) rank(dir, name string) int {
+	switch built, _ := build.Default.MatchFile(dir, name); {
+	case f.generated:
+		return 1
+	case !built:
+		return 2
+	case strings.HasSuffix(name, "_test.go"):
+		return 3
+	}
+	return 4
+}
+
+func isIgnored(syntax *ast.File) bool {
+	for _, group := range syntax.Comments {
+		for _, comment := range group.List {
+			if comment.Pos() < syntax.Package && strings.TrimSpace(comment.Text) == "//go:build ignore" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (n *Neighbours) add(fset *token.FileSet, file neighbour) {
+	if file.generated {
+		n.OtherRuns = true
+	} else {
+		onType, loose := fileMarkers(fset, file.syntax)
+		n.Markers = append(n.Markers, loose...)
+		for spec, markers := range onType {
+			n.TypeMarkers[spec.Name.Name] = append(n.TypeMarkers[spec.Name.Name], markers...)
+		}
+		if file.syntax.Name.Name != n.PackageName {
+			return
+		}
+	}
+	declare := func(names ...*ast.Ident) {
+		for _, name := range names {
+			n.Declared[name.Name] = Declaration{fset.Position(name.Pos()), file.generated}
+		}
+	}
+	for _, decl := range file.syntax.Decls {
+		if function, ok := decl.(*ast.FuncDecl); ok && function.Recv == nil {
+			declare(function.Name)
+		}
+	}
+	for spec := range specs(file.syntax) {
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			declare(spec.Name)
+		case *ast.ValueSpec:
+			declare(spec.Names...)
+		}
+	}
+}
+
+// ImportPath works out the import path of an absolute directory, which need not exist, from the go.mod above it.
+func ImportPath(dir string) (string, error) {
+	below := ""
+	for root := dir; ; root = filepath.Dir(root) {
+		if gomod, err := os.ReadFile(filepath.Join(root, "go.mod")); err == nil {
+			return path.Join(modfile.ModulePath(gomod), below), nil
+		}
+		if root == filepath.Dir(root) {
+			return "", fmt.Errorf("no go.mod in or above %s; choose an --output-dir inside a module, or set --output-pkg", dir)
+		}
+		below = path.Join(filepath.Base(root), below)
+	}
+}

@@ -1,0 +1,157 @@
+package load
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
+	"github.com/waiter-gen/waiter-gen/generators/internal/stamp"
+)
+
+// Decl is a type declaration.
+type Decl struct {
+	Name    string
+	Pos     token.Position
+	Generic bool
+	// Markers are the marker lines in its doc comment and in the comment block above that.
+	Markers []Marker
+
+	spec *ast.TypeSpec
+	file *file
+}
+
+// file is the scope in which a declaration's names are looked up.
+type file struct {
+	pkg        *Package
+	imports    map[string]string // local name to import path
+	dotImports []string
+}
+
+// value is the expression that initialises a constant or variable.
+type value struct {
+	expr ast.Expr
+	file *file
+}
+
+func (p *Program) parse(pkg *Package) {
+	pkg.parsed = true
+	pkg.decls, pkg.values = map[string]*Decl{}, map[string]value{}
+	var firstFile string
+	for _, name := range pkg.listed.GoFiles {
+		src, err := os.ReadFile(name)
+		if err != nil {
+			p.faults.Add(token.Position{}, err.Error(), "make the file readable")
+			continue
+		}
+		if !worthParsing(name, src) {
+			continue
+		}
+		syntax, err := parseFile(p.fset, name, src)
+		if err != nil {
+			reportSyntax(name, err, p.faults)
+			continue
+		}
+		if firstFile == "" {
+			// The go command may have taken the name from old output.
+			firstFile, pkg.Name = name, syntax.Name.Name
+		} else if syntax.Name.Name != pkg.Name {
+			p.faults.Add(p.fset.Position(syntax.Name.Pos()),
+				fmt.Sprintf("package %s differs from package %s in %s", syntax.Name.Name, pkg.Name, filepath.Base(firstFile)), "give them one name")
+		}
+		p.addFile(pkg, syntax)
+	}
+}
+
+// worthParsing passes over our own output, and over generated files that hold no type and no group name. Those are
+// most of an API package's bytes.
+func worthParsing(name string, src []byte) bool {
+	head := src[:min(len(src), 4096)]
+	generated := strings.Contains(filepath.Base(name), "generated") || bytes.Contains(head, []byte("DO NOT EDIT"))
+	if generated && !slices.ContainsFunc(telltales, func(telltale []byte) bool { return bytes.Contains(src, telltale) }) {
+		return false
+	}
+	return !stamp.IsGenerated(src)
+}
+
+var telltales = [][]byte{
+	[]byte("\ntype "), []byte("+groupName"), []byte("const GroupName"), []byte("\n\tGroupName "), []byte("schema.GroupVersion{"),
+}
+
+func parseFile(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
+	return parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
+}
+
+// reportSyntax reports a file's first syntax error. The rest usually follow from it.
+func reportSyntax(name string, err error, faults *fault.List) {
+	pos, cause := token.Position{Filename: name}, err.Error()
+	if list := (scanner.ErrorList{}); errors.As(err, &list) && len(list) > 0 {
+		pos, cause = list[0].Pos, list[0].Msg
+	}
+	faults.Add(pos, cause, "fix the syntax error")
+}
+
+func (p *Program) addFile(pkg *Package, syntax *ast.File) {
+	scope := &file{pkg: pkg, imports: map[string]string{}}
+	for _, spec := range syntax.Imports {
+		importPath, _ := strconv.Unquote(spec.Path.Value) // The parser has checked it.
+		name := path.Base(importPath)
+		if imported := pkg.listed.Imports[importPath]; imported != nil && imported.Name != "" {
+			importPath, name = imported.ID, imported.Name
+		}
+		if spec.Name != nil {
+			name = spec.Name.Name
+		}
+		if name == "." {
+			scope.dotImports = append(scope.dotImports, importPath)
+		} else {
+			scope.imports[name] = importPath
+		}
+	}
+
+	onType, loose := fileMarkers(p.fset, syntax)
+	pkg.Markers = append(pkg.Markers, loose...)
+	for spec := range specs(syntax) {
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			decl := &Decl{
+				Name: spec.Name.Name, Pos: p.fset.Position(spec.Name.Pos()), Generic: spec.TypeParams != nil,
+				Markers: onType[spec], spec: spec, file: scope,
+			}
+			pkg.Decls = append(pkg.Decls, decl)
+			pkg.decls[decl.Name] = decl
+		case *ast.ValueSpec:
+			if len(spec.Names) == len(spec.Values) {
+				for i, name := range spec.Names {
+					pkg.values[name.Name] = value{spec.Values[i], scope}
+				}
+			}
+		}
+	}
+}
+
+// specs yields a file's top-level imports, constants, variables and types.
+func specs(syntax *ast.File) iter.Seq[ast.Spec] {
+	return func(yield func(ast.Spec) bool) {
+		for _, decl := range syntax.Decls {
+			if decl, ok := decl.(*ast.GenDecl); ok {
+				for _, spec := range decl.Specs {
+					if !yield(spec) {
+						return
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,235 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/code-generator/cmd/client-gen/generators/util"
+	"k8s.io/gengo/v2/types"
+
+	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
+	"github.com/waiter-gen/waiter-gen/generators/load"
+)
+
+// candidate is a type of an input package that has the shape of a kind.
+type candidate struct {
+	pkg    *load.Package
+	decl   *load.Decl
+	object value
+	// home is where the type is defined. It differs from pkg and decl for an alias.
+	home     *load.Package
+	homeDecl *load.Decl
+	// leftOut says why it can have no helpers, if so.
+	leftOut  string
+	kind     *Kind
+	declared []stateMarker
+	statePos map[*State]token.Position
+}
+
+func (c *candidate) String() string {
+	return c.pkg.Path + "." + c.decl.Name
+}
+
+// qualifiedName is a short name for --kinds, such as apps/v1.Deployment.
+func (c *candidate) qualifiedName() string {
+	elements := strings.Split(c.pkg.Path, "/")
+	return strings.Join(elements[max(0, len(elements)-2):], "/") + "." + c.decl.Name
+}
+
+// markers returns the marker lines on the type and, if it is an alias, on its definition.
+func (c *candidate) markers() []load.Marker {
+	if c.decl == c.homeDecl {
+		return c.decl.Markers
+	}
+	return slices.Concat(c.homeDecl.Markers, c.decl.Markers)
+}
+
+// notResources have the shape of a kind, but no server serves them as one.
+var notResources = map[string]string{"PartialObjectMetadata": "k8s.io/apimachinery/", "APIGroupDiscovery": "k8s.io/api/"}
+
+// candidate returns the declaration as a candidate, or says why it is not a kind.
+func (b *builder) candidate(pkg *load.Package, decl *load.Decl) (c *candidate, whyNot string) {
+	listDecl := pkg.Decl(decl.Name + "List")
+	if listDecl == nil {
+		return nil, fmt.Sprintf("there is no %sList", decl.Name)
+	}
+	if !token.IsExported(decl.Name) || decl.Generic || listDecl.Generic {
+		return nil, "it is unexported or generic"
+	}
+	named := func(name string) *types.Type {
+		return b.program.Universe.Type(types.Name{Package: pkg.Path, Name: name})
+	}
+	object, list := b.follow(value{ref: "obj"}, named(decl.Name)), b.follow(value{}, named(listDecl.Name))
+	if !b.embedsMeta(object, "ObjectMeta") {
+		return nil, "it does not embed metav1.ObjectMeta as metadata"
+	}
+	if !b.embedsMeta(list, "ListMeta") {
+		return nil, listDecl.Name + " does not embed metav1.ListMeta as metadata"
+	}
+	if !b.holds(list, object) {
+		return nil, fmt.Sprintf("the Items of %s do not hold it", listDecl.Name)
+	}
+	c = &candidate{
+		pkg: pkg, decl: decl, object: object, home: pkg, homeDecl: decl,
+		kind: &Kind{Name: decl.Name, Type: object.written, List: list.written},
+	}
+	if homeDecl := b.program.DeclOf(object.resolved); homeDecl != nil && !homeDecl.Generic {
+		c.home, c.homeDecl = b.program.Package(object.resolved.Name.Package), homeDecl
+	}
+	if prefix, ok := notResources[c.homeDecl.Name]; ok && strings.HasPrefix(c.home.Path, prefix) {
+		c.leftOut = "it is not a resource"
+	}
+	if tags, _, err := clientTags(c); err == nil && (tags.NoVerbs || !tags.HasVerb("list")) {
+		c.leftOut = "its +genclient verbs rule out listing"
+	}
+	return c, ""
+}
+
+// embedsMeta reports whether v serialises the metav1 type as "metadata" and has its methods.
+func (b *builder) embedsMeta(v value, name string) bool {
+	f, ok := b.lookup(v, "metadata")
+	if !ok || v.pointers > 0 || !f.path[len(f.path)-1].Embedded {
+		return false
+	}
+	metadata, _ := b.field(v, "metadata")
+	return isMeta(metadata, name) && len(metadata.guards) == 0
+}
+
+func (b *builder) holds(list, object value) bool {
+	for _, f := range b.fields(list.resolved) {
+		if last := f.path[len(f.path)-1]; last.Name == "Items" {
+			if items := b.follow(value{}, last.Type); items.shape.Kind == types.Slice {
+				item := b.follow(value{}, items.shape.Elem)
+				return item.resolved == object.resolved && item.pointers <= 1
+			}
+		}
+	}
+	return false
+}
+
+// clientTags parses a kind's +genclient markers, and returns the place of the first.
+func clientTags(c *candidate) (util.Tags, token.Position, error) {
+	var lines []string
+	var pos token.Position
+	for _, marker := range c.markers() {
+		if marker.Text == "+genclient" || strings.HasPrefix(marker.Text, "+genclient:") {
+			lines, pos = append(lines, marker.Text), cmp.Or(pos, marker.Pos)
+		}
+	}
+	tags, err := util.ParseClientGenTags(lines)
+	return tags, pos, err
+}
+
+var scopeMarker = regexp.MustCompile(`^\+kubebuilder:resource:(?:.*,)?\s*scope=["` + "`" + `]?(\w*)`)
+
+func (b *builder) readScope(c *candidate) {
+	tags, pos, err := clientTags(c)
+	if err != nil {
+		b.faults.Add(pos, err.Error(), "fix the +genclient markers of "+c.decl.Name)
+	}
+	c.kind.ClusterScoped = tags.NonNamespaced
+	for _, marker := range c.markers() {
+		switch match := scopeMarker.FindStringSubmatch(marker.Text); {
+		case match == nil:
+		case strings.EqualFold(match[1], "Cluster"):
+			c.kind.ClusterScoped = true
+		case !strings.EqualFold(match[1], "Namespaced"):
+			b.faults.Add(marker.Pos, fmt.Sprintf("unknown scope %q", match[1]), fault.Suggest(match[1], []string{"Cluster", "Namespaced"}, ""))
+		case tags.NonNamespaced:
+			b.faults.Add(marker.Pos, c.decl.Name+" has both scope=Namespaced and +genclient:nonNamespaced", "remove the one that is wrong")
+		}
+	}
+}
+
+// groupVersion is a package's API group and version.
+type groupVersion struct {
+	group, version string
+}
+
+var versionLike = regexp.MustCompile(`^v\d+([a-z]+\d*)*$`)
+
+func (b *builder) groupVersion(c *candidate) groupVersion {
+	pkg := c.home
+	if gv, ok := b.groupVersions[pkg]; ok {
+		return gv
+	}
+	group, hasGroup := b.packageMarker(pkg, "+groupName=")
+	if !hasGroup {
+		group, hasGroup = b.program.String(pkg, "GroupName")
+	}
+	if !hasGroup {
+		group, hasGroup = b.registered(pkg, "Group")
+	}
+	if !hasGroup {
+		b.faults.Add(c.homeDecl.Pos, fmt.Sprintf("cannot tell the API group of package %s", pkg.Path), "add a comment such as // +groupName=example.com above its package clause")
+	}
+	b.groupVersions[pkg] = groupVersion{group, b.version(pkg)}
+	return b.groupVersions[pkg]
+}
+
+func (b *builder) version(pkg *load.Package) string {
+	if version, ok := b.packageMarker(pkg, "+versionName="); ok {
+		return version
+	}
+	if version, ok := b.registered(pkg, "Version"); ok {
+		return version
+	}
+	if dir := path.Base(pkg.Path); !versionLike.MatchString(pkg.Name) && versionLike.MatchString(dir) {
+		return dir
+	}
+	return pkg.Name
+}
+
+// registered returns a field of the schema.GroupVersion variable that kubebuilder and code-generator projects have.
+func (b *builder) registered(pkg *load.Package, field string) (string, bool) {
+	if value, ok := b.program.StringField(pkg, "GroupVersion", field); ok {
+		return value, true
+	}
+	return b.program.StringField(pkg, "SchemeGroupVersion", field)
+}
+
+// packageMarker returns the value of a marker that may be anywhere in a package.
+func (b *builder) packageMarker(pkg *load.Package, prefix string) (value string, found bool) {
+	all := slices.Clone(pkg.Markers)
+	for _, decl := range pkg.Decls {
+		all = append(all, decl.Markers...)
+	}
+	var first load.Marker
+	for _, marker := range all {
+		text, ok := strings.CutPrefix(marker.Text, prefix)
+		text = strings.Trim(text, "\"` ")
+		switch {
+		case ok && !found:
+			first, value, found = marker, text, true
+		case ok && text != value:
+			b.faults.Add(marker.Pos, fmt.Sprintf("%s disagrees with %s (%s)", marker.Text, first.Text, fault.Where(first.Pos)), "remove the one that is wrong")
+		}
+	}
+	return value, found
+}
+
+// cannotImport says why the package importer cannot import the package imported, or returns "".
+func (b *builder) cannotImport(importer, imported string) string {
+	if importer == imported {
+		return ""
+	}
+	if i := strings.LastIndex(imported+"/", "/internal/"); i >= 0 && !strings.HasPrefix(importer+"/", imported[:i+1]) {
+		return fmt.Sprintf("%s cannot import the internal package %s", importer, imported)
+	}
+	if b.program.Package(imported).Name == "main" {
+		return imported + " is a program, which cannot be imported"
+	}
+	key := [2]string{imported, importer}
+	if _, ok := b.importCache[key]; !ok {
+		b.importCache[key] = b.program.Imports(imported, importer)
+	}
+	if b.importCache[key] {
+		return fmt.Sprintf("%s imports the output package %s", imported, importer)
+	}
+	return ""
+}

@@ -1,0 +1,103 @@
+// Package model finds the kinds in loaded packages, checks their markers against their Go types, and decides what
+// each output package holds. Every mistake in the input is found here or in loading, never in rendering.
+//
+// It is a stage of the waiter-gen command, not a public API.
+package model
+
+import (
+	"slices"
+
+	"k8s.io/gengo/v2/types"
+
+	"github.com/waiter-gen/waiter-gen/generators/internal/stamp"
+)
+
+// Package is one output package.
+type Package struct {
+	Name, Path, Dir string
+	// Origin is set in a versioned layout.
+	Origin   *stamp.Origin
+	Kinds    []*Kind
+	Families []Family
+	// Reader names the function that adapts a controller-runtime client, if the file has one.
+	Reader string
+	// PredicateFilter reports whether the file declares that function. Only one file of a package may.
+	PredicateFilter bool
+	// Taken are the names that the package's other files declare, which no import may have.
+	Taken []string
+}
+
+// Has reports whether the package gets a family of helpers.
+func (p *Package) Has(family Family) bool {
+	return slices.Contains(p.Families, family)
+}
+
+// Kind is one kind that gets helpers.
+type Kind struct {
+	// Name is the kind's part of its helpers' names.
+	Name                 string
+	Type, List           *types.Type
+	Group, Version, Kind string
+	ClusterScoped        bool
+	// Status is nil if the kind has no conditions, phase or observedGeneration.
+	Status *Status
+	// Ready is nil if the kind has no rule for readiness.
+	Ready *State
+	// States are the declared states other than Ready.
+	States []*State
+}
+
+// Var names the variable that describes the kind to the runtime.
+func (k *Kind) Var() string {
+	return varPrefix + k.Name
+}
+
+// Status says how to read a status. Its expressions start from the variable obj.
+type Status struct {
+	// Fields fill a waiter.StatusSummary.
+	Fields []Read
+	// Phase is the type of status.phase, or nil.
+	Phase      *types.Type
+	Conditions *Conditions
+}
+
+// Conditions says how to read a list of conditions.
+type Conditions struct {
+	List Read
+	// Standard reports whether the list is a []metav1.Condition, which needs no conversion.
+	Standard bool
+	// Present is what must hold of an element c before it is read, or empty.
+	Present string
+	// Type and Status are the types of those fields.
+	Type, Status *types.Type
+	// Fields and OptionalFields fill a metav1.Condition from c. Only the latter have guards.
+	Fields, OptionalFields []Read
+	// ConvertStatus reports whether the Status field needs converting to metav1.ConditionStatus.
+	ConvertStatus bool
+}
+
+// Read is the Go expression for a field's value.
+type Read struct {
+	Field string
+	// Guard is what must hold before Expr is evaluated, or empty.
+	Guard string
+	Expr  string
+}
+
+// State is a named predicate.
+type State struct {
+	Name string
+	// Func names the predicate.
+	Func string
+	// Rule names the method of waiter.Kind that decides. It is empty for a declared state, whose terms do.
+	Rule           string
+	When, FailWhen []Term
+}
+
+// Term is one test of a declared state: of a condition, or, if Holds is set, of a field.
+type Term struct {
+	Condition, Status string
+	// Holds is a nil-safe Go expression over obj.
+	Holds                   string
+	Path, Operator, Operand string
+}

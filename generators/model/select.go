@@ -1,0 +1,137 @@
+package model
+
+import (
+	"fmt"
+	"go/token"
+	"slices"
+	"strings"
+
+	"k8s.io/gengo/v2/types"
+	"k8s.io/klog/v2"
+
+	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
+)
+
+// Selection is one entry of --kinds.
+type Selection struct {
+	kind   reference
+	rename string
+}
+
+// ParseSelection parses [qualifier.]Kind[=Name].
+func ParseSelection(entry string) (Selection, error) {
+	kind, rename, renamed := strings.Cut(strings.TrimSpace(entry), "=")
+	selection := Selection{parseReference(kind), rename}
+	if !token.IsIdentifier(selection.kind.name) {
+		return Selection{}, fmt.Errorf("%q does not name a kind; write it like Pod, apps/v1.Deployment or PersistentVolumeClaim=PVC", entry)
+	}
+	if renamed && (!token.IsIdentifier(rename) || !token.IsExported(rename)) {
+		return Selection{}, fmt.Errorf("%q cannot be part of a Go name; use letters and digits, starting with a capital", rename)
+	}
+	return selection, nil
+}
+
+// reference names a kind. Its qualifier, if any, is a suffix of the import path.
+type reference struct {
+	qualifier, name string
+}
+
+func parseReference(text string) reference {
+	i := strings.LastIndexByte(text, '.')
+	return reference{text[:max(i, 0)], text[i+1:]}
+}
+
+func (r reference) String() string {
+	if r.qualifier == "" {
+		return r.name
+	}
+	return r.qualifier + "." + r.name
+}
+
+func (r reference) covers(importPath string) bool {
+	return r.qualifier == "" || strings.HasSuffix("/"+importPath, "/"+r.qualifier)
+}
+
+// matches returns the candidates that r names.
+func (b *builder) matches(r reference) []*candidate {
+	return slices.DeleteFunc(slices.Clone(b.byName[r.name]), func(c *candidate) bool { return !r.covers(c.pkg.Path) })
+}
+
+// suggestKind offers the kind nearest to r, with as long a qualifier as r has.
+func (b *builder) suggestKind(r reference) string {
+	var names []string
+	for _, c := range b.candidates {
+		nearby := reference{name: c.decl.Name}
+		if elements := strings.Split(c.pkg.Path, "/"); r.qualifier != "" {
+			nearby.qualifier = strings.Join(elements[max(0, len(elements)-1-strings.Count(r.qualifier, "/")):], "/")
+		}
+		if c.leftOut == "" {
+			names = append(names, nearby.String())
+		}
+	}
+	return fault.Suggest(r.String(), names, "name the package that declares it")
+}
+
+// selectKinds returns the candidates that get helpers, one for each Go type, and gives them their names.
+func (b *builder) selectKinds() []*candidate {
+	chosenBy := map[*candidate]Selection{}
+	for _, selection := range b.Kinds {
+		b.choose(selection, chosenBy)
+	}
+	var selected []*candidate
+	byType := map[*types.Type]int{}
+	for _, c := range b.candidates {
+		selection, chosen := chosenBy[c]
+		if c.leftOut != "" {
+			klog.V(1).Infof("Leaving out %s: %s", c, c.leftOut)
+		}
+		if c.leftOut != "" || !chosen && len(b.Kinds) > 0 {
+			continue
+		}
+		if selection.rename != "" {
+			c.kind.Name = selection.rename
+		}
+		i, seen := byType[c.object.resolved]
+		if !seen {
+			byType[c.object.resolved] = len(selected)
+			selected = append(selected, c)
+			continue
+		}
+		// The definition is preferred to its aliases, and takes over the states declared on them.
+		alias := c
+		if c.decl == c.homeDecl {
+			alias, selected[i] = selected[i], c
+		}
+		selected[i].declared = append(selected[i].declared, alias.declared...)
+		klog.V(1).Infof("Leaving out %s: it is an alias of %s", alias, selected[i])
+	}
+	return selected
+}
+
+func (b *builder) choose(selection Selection, chosenBy map[*candidate]Selection) {
+	matches := b.matches(selection.kind)
+	if len(matches) == 0 {
+		cause := fmt.Sprintf("--kinds names %s, which is not a kind of the input packages", selection.kind)
+		for _, pkg := range b.program.Inputs {
+			if decl := pkg.Decl(selection.kind.name); decl != nil && selection.kind.covers(pkg.Path) {
+				_, whyNot := b.candidate(pkg, decl)
+				cause += ": " + whyNot
+				break
+			}
+		}
+		b.faults.Add(token.Position{}, cause, b.suggestKind(selection.kind))
+		return
+	}
+	if !slices.ContainsFunc(matches, func(c *candidate) bool { return c.leftOut == "" }) {
+		b.faults.Add(matches[0].decl.Pos, fmt.Sprintf("--kinds names %s, but %s", selection.kind, matches[0].leftOut), "take it out of --kinds")
+	}
+	for _, c := range matches {
+		// The longer qualifier wins, so that "Job,v1beta1.Job=OldJob" renames one of two.
+		switch earlier, chosen := chosenBy[c]; {
+		case !chosen || len(selection.kind.qualifier) > len(earlier.kind.qualifier):
+			chosenBy[c] = selection
+		case selection.kind == earlier.kind && selection.rename != earlier.rename:
+			b.faults.Add(token.Position{}, fmt.Sprintf("--kinds gives %s two names", selection.kind), "keep one")
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package model
+
+import (
+	"fmt"
+	"go/token"
+	"slices"
+	"strings"
+
+	"k8s.io/klog/v2"
+
+	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
+	"github.com/waiter-gen/waiter-gen/generators/internal/markers"
+	"github.com/waiter-gen/waiter-gen/generators/load"
+)
+
+// stateMarker is a parsed +waiter: marker, with the line that it came from.
+type stateMarker struct {
+	markers.Marker
+	line load.Marker
+}
+
+func (m stateMarker) hasKind() bool {
+	return m.Kind.Text != ""
+}
+
+// parseMarkers returns those of the lines that are our markers and are well formed.
+func (b *builder) parseMarkers(lines []load.Marker) []stateMarker {
+	var parsed []stateMarker
+	for _, line := range lines {
+		if !markers.IsOurs(line.Text) {
+			continue
+		}
+		if marker, err := markers.Parse(line.Text); err != nil {
+			b.faults.Add(line.At(err.Offset), err.Cause, err.Remedy)
+		} else {
+			parsed = append(parsed, stateMarker{marker, line})
+		}
+	}
+	return parsed
+}
+
+// readTypeMarkers applies the markers on a kind.
+func (b *builder) readTypeMarkers(c *candidate) {
+	for _, marker := range b.parseMarkers(c.markers()) {
+		if marker.Skip {
+			c.leftOut = "it is marked +waiter:skip"
+		} else {
+			c.declared = append(c.declared, marker)
+		}
+	}
+}
+
+// rejectMarkers reports markers that are not on a kind. One with kind= is for the run whose output package this is.
+func (b *builder) rejectMarkers(lines []load.Marker, cause string) {
+	for _, marker := range b.parseMarkers(lines) {
+		if !marker.hasKind() {
+			b.faults.Add(marker.line.Pos, cause, "put it above a kind's type, or declare the state in the output package with kind=")
+		}
+	}
+}
+
+const unattached = "marker is not attached to a type"
+
+// readOutputMarkers gives the states that an output directory declares with kind= to the kinds generated there.
+func (b *builder) readOutputMarkers(neighbours *load.Neighbours, importPath string, generated []*candidate) {
+	lines := slices.Clone(neighbours.Markers)
+	b.rejectMarkers(lines, unattached)
+	for name, onType := range neighbours.TypeMarkers {
+		lines = append(lines, onType...)
+		if _, listed := neighbours.Declared[name+"List"]; !listed && !b.isInput(importPath) {
+			b.rejectMarkers(onType, notAKind(name, "there is no "+name+"List"))
+		}
+	}
+	renamed := map[string][]*candidate{}
+	for _, c := range generated {
+		renamed[c.kind.Name] = append(renamed[c.kind.Name], c)
+	}
+	byType := map[*load.Decl]*candidate{}
+	for _, c := range generated {
+		byType[c.homeDecl] = c
+	}
+	for _, marker := range b.parseMarkers(lines) {
+		if !marker.hasKind() {
+			continue
+		}
+		ref := parseReference(marker.Kind.Text)
+		matches := b.matches(ref)
+		if len(matches) == 0 && ref.qualifier == "" {
+			matches = renamed[ref.name]
+		}
+		if len(matches) == 0 && !b.isForAnotherRun(ref, neighbours) {
+			b.faults.Add(marker.line.At(marker.Kind.Offset), fmt.Sprintf("%q is not a kind of the input packages", ref),
+				b.suggestKind(ref)+" (if another run generates it, qualify it, as in apps/v1.Deployment)")
+		}
+		applied := false
+		for _, match := range matches {
+			if c := byType[match.homeDecl]; c != nil {
+				applied = true
+				c.declared = append(c.declared, stateMarker{markers.Marker{Name: marker.Name, When: marker.When, FailWhen: marker.FailWhen}, marker.line})
+			}
+		}
+		if !applied {
+			klog.V(1).Infof("Passing over the state at %s: this run does not generate %q there", fault.Where(marker.line.Pos), ref)
+		}
+	}
+}
+
+// isForAnotherRun tells a kind that another run generates into the same directory from a misspelt one.
+func (b *builder) isForAnotherRun(ref reference, neighbours *load.Neighbours) bool {
+	if ref.qualifier == "" {
+		return neighbours.Declared[varPrefix+ref.name].Generated
+	}
+	if slices.ContainsFunc(b.program.Inputs, func(pkg *load.Package) bool { return ref.covers(pkg.Path) }) {
+		return false
+	}
+	return neighbours.OtherRuns || len(b.byName[ref.name]) == 0
+}
+
+func notAKind(name, whyNot string) string {
+	return fmt.Sprintf("marker is on %s, which is not a kind: %s", name, whyNot)
+}
+
+// declareStates checks a kind's declared states and names its predicates.
+func (b *builder) declareStates(c *candidate, pkg *Package) {
+	k := c.kind
+	c.statePos = map[*State]token.Position{}
+	first := map[string]token.Position{}
+	slices.SortStableFunc(c.declared, func(a, b stateMarker) int { return strings.Compare(a.Name.Text, b.Name.Text) })
+	for _, marker := range c.declared {
+		name, pos := marker.Name.Text, marker.line.Pos
+		if marker.hasKind() {
+			if c.pkg.Path != pkg.Path {
+				b.faults.Add(marker.line.At(marker.Kind.Offset), "kind= is only for markers in the output package", "remove it")
+			}
+			continue
+		}
+		if earlier, declared := first[name]; declared {
+			if earlier != pos {
+				b.faults.Add(pos, fmt.Sprintf("state %s of %s is already declared at %s", name, c.decl.Name, fault.Where(earlier)), "keep one")
+			}
+			continue
+		}
+		first[name] = pos
+		state := &State{Name: name, Func: k.Name + "Is" + name, When: b.terms(c, marker.line, marker.When), FailWhen: b.terms(c, marker.line, marker.FailWhen)}
+		c.statePos[state] = pos
+		if name == "Ready" {
+			k.Ready = state
+		} else {
+			k.States = append(k.States, state)
+		}
+	}
+	switch {
+	case k.Ready == nil:
+		klog.V(1).Infof("No Ready helper for %s: its status has no conditions; declare +waiter:state:name=Ready", c)
+	case pkg.Has(FamilyReady):
+		k.Ready.Func = k.Name + "IsReady"
+	default:
+		k.Ready.Func = readyPrefix + k.Name
+	}
+}
+
+func (b *builder) terms(c *candidate, line load.Marker, parsed []markers.Term) []Term {
+	var terms []Term
+	for _, p := range parsed {
+		if term, err := b.term(c, p); err != nil {
+			b.faults.Add(line.At(err.Offset), err.Cause, err.Remedy)
+		} else {
+			terms = append(terms, term)
+		}
+	}
+	return terms
+}
