@@ -18,7 +18,7 @@ demo: ## Run the example operator on a local control plane and watch the helpers
 
 test: ## Run every test with the race detector, on a real control plane
 	@hack/control-plane.sh assets >/dev/null && hack/control-plane.sh etcd >/dev/null
-	@$(WITH_CONTROL_PLANE) $(EACH_MODULE) go test -race -timeout 60m ./... $(TESTFLAGS)
+	@$(WITH_CONTROL_PLANE) $(EACH_MODULE) go test -race -count=1 -timeout 60m ./... $(TESTFLAGS)
 
 generate: ## Regenerate the checked-in code
 	@hack/update-codegen.sh

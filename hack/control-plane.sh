@@ -18,7 +18,7 @@ SETUP_ENVTEST_VERSION=0.25.3
 envtest_install() {
   local assets
   go_install "$1/setup" "sigs.k8s.io/controller-runtime/tools/setup-envtest@v${SETUP_ENVTEST_VERSION}" &&
-    assets="$("$1/setup/bin/setup-envtest" use "${KUBERNETES_VERSION%.*}.x" --bin-dir "$1/store" --print path)" &&
+    assets="$("$1/setup/bin/setup-envtest" use "$2" --bin-dir "$1/store" --print path)" &&
     chmod -R u+w "$1/store" &&
     ln -s "${assets}" "$1/bin"
 }
@@ -28,7 +28,7 @@ etcd_install() (
   export GOWORK=off
   mkdir -p "$1/src" && cd "$1/src" &&
     go mod init etcd &&
-    go get "go.etcd.io/etcd/server/v3@v${ETCD_VERSION}" &&
+    go get "go.etcd.io/etcd/server/v3@v$2" &&
     go build -ldflags='-s -w' -o "$1/bin/etcd" go.etcd.io/etcd/server/v3
 )
 
@@ -39,7 +39,7 @@ find_assets() {
     cached "kubernetes-${KUBERNETES_VERSION}" conda_install \
       "kubernetes-server=${KUBERNETES_VERSION}" "kubernetes-client=${KUBERNETES_VERSION}" "etcd=${CONDA_ETCD_VERSION}"
   else
-    cached "envtest-${KUBERNETES_VERSION%.*}" envtest_install
+    cached "envtest-${KUBERNETES_VERSION%.*}" envtest_install "${KUBERNETES_VERSION%.*}.x"
   fi
 }
 
@@ -58,7 +58,7 @@ assets)
   echo "${assets}"
   ;;
 etcd)
-  bin="$(cached "etcd-${ETCD_VERSION}" etcd_install)" ||
+  bin="$(cached "etcd-${ETCD_VERSION}" etcd_install "${ETCD_VERSION}")" ||
     die "Could not build etcd ${ETCD_VERSION}; it needs Go and access to its modules."
   echo "${bin}/etcd"
   ;;

@@ -18,7 +18,7 @@ modules() {
     sed -e 's|/go.mod$||' -e 's|^\./||' | LC_ALL=C sort
 }
 
-# cached NAME INSTALLER [ARG...] prints the directory that holds NAME's programs.
+# cached NAME INSTALLER ARG... prints the directory that holds NAME's programs.
 # The first time, it runs `INSTALLER PREFIX ARG...`, which must fill PREFIX/bin.
 cached() {
   local link="${TOOL_CACHE}/$1"
