@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
 	"github.com/waiter-gen/waiter-gen/generators/load"
 	"github.com/waiter-gen/waiter-gen/generators/model"
 	"github.com/waiter-gen/waiter-gen/generators/render"
@@ -54,18 +53,17 @@ func generate(args *Args, patterns []string) ([]*write.File, error) {
 	if args.headerFile != "" {
 		licence, licenceErr = render.ReadLicence(args.headerFile)
 	}
-	var faults fault.List
-	program, err := load.Packages(patterns, &faults)
+	program, err := load.Packages(patterns)
 	if err != nil || pathErr != nil {
 		return nil, errors.Join(pathErr, licenceErr, err)
 	}
 
-	packages := model.Build(program, options, &faults)
+	packages := model.Build(program, options)
 	files := make([]*write.File, len(packages))
 	for i, pkg := range packages {
-		files[i] = write.Open(filepath.Join(pkg.Dir, options.OutputFile), &faults)
+		files[i] = write.Open(filepath.Join(pkg.Dir, options.OutputFile), program.Faults)
 	}
-	if err := errors.Join(licenceErr, faults.Err()); err != nil {
+	if err := errors.Join(licenceErr, program.Faults.Err()); err != nil {
 		return nil, err
 	}
 

@@ -59,7 +59,9 @@ var absences = []string{"no required module provides", "cannot find module provi
 func reportMissing(patterns []string, roots []*packages.Package, faults *fault.List) {
 	reported := map[string]bool{}
 	for _, root := range roots {
-		if len(root.GoFiles) == 0 && len(root.Errors) > 0 {
+		if root.ID == "command-line-arguments" {
+			faults.Add(token.Position{}, "files were named instead of packages", "name their directory")
+		} else if len(root.GoFiles) == 0 && len(root.Errors) > 0 {
 			reported[root.ID] = true
 			faults.Add(token.Position{}, fmt.Sprintf("cannot load %s: %s", root.ID, listError(root)), suggestPackage(root.ID))
 		}

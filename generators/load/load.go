@@ -24,9 +24,10 @@ type Program struct {
 	Inputs []*Package
 	// Universe holds the named types met so far. A type has only its name until it is passed to Resolve.
 	Universe types.Universe
+	// Faults gathers those that come to light as types are resolved, and those of the later stages.
+	Faults *fault.List
 
 	fset      *token.FileSet
-	faults    *fault.List
 	packages  map[string]*Package
 	resolved  map[*types.Type]*types.Type
 	instances map[*types.Type]instance
@@ -46,6 +47,8 @@ type Package struct {
 	parsed bool
 	decls  map[string]*Decl
 	values map[string]value
+	// methods holds the names of each type's methods, but not of those in generated files that declare no type.
+	methods map[string]map[string]*types.Type
 }
 
 // Decl returns the declaration of the named type, or nil.
@@ -54,8 +57,7 @@ func (pkg *Package) Decl(name string) *Decl {
 }
 
 // Packages loads the packages that match the go list patterns. It fails if one is missing or does not parse.
-// Faults that come to light later, as types are resolved, are added to faults.
-func Packages(patterns []string, faults *fault.List) (*Program, error) {
+func Packages(patterns []string) (*Program, error) {
 	roots, err := list(patterns, packages.NeedImports|packages.NeedDeps)
 	if err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func Packages(patterns []string, faults *fault.List) (*Program, error) {
 	p := &Program{
 		Universe:  types.Universe{},
 		fset:      token.NewFileSet(),
-		faults:    cmp.Or(faults, &fault.List{}),
+		Faults:    &fault.List{},
 		packages:  map[string]*Package{},
 		resolved:  map[*types.Type]*types.Type{},
 		instances: map[*types.Type]instance{},
@@ -72,7 +74,7 @@ func Packages(patterns []string, faults *fault.List) (*Program, error) {
 	packages.Visit(roots, nil, func(listed *packages.Package) {
 		p.packages[listed.ID] = &Package{Path: listed.ID, Name: listed.Name, listed: listed}
 	})
-	reportMissing(patterns, roots, p.faults)
+	reportMissing(patterns, roots, p.Faults)
 
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -84,7 +86,7 @@ func Packages(patterns []string, faults *fault.List) (*Program, error) {
 			return nil
 		})
 	}
-	if err := cmp.Or(group.Wait(), p.faults.Err()); err != nil {
+	if err := cmp.Or(group.Wait(), p.Faults.Err()); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(p.Inputs, func(a, b *Package) int { return cmp.Compare(a.Path, b.Path) })

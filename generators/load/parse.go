@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/gengo/v2/types"
+
 	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
 	"github.com/waiter-gen/waiter-gen/generators/internal/stamp"
 )
@@ -47,12 +49,12 @@ type value struct {
 
 func (p *Program) parse(pkg *Package) {
 	pkg.parsed = true
-	pkg.decls, pkg.values = map[string]*Decl{}, map[string]value{}
+	pkg.decls, pkg.values, pkg.methods = map[string]*Decl{}, map[string]value{}, map[string]map[string]*types.Type{}
 	var firstFile string
 	for _, name := range pkg.listed.GoFiles {
 		src, err := os.ReadFile(name)
 		if err != nil {
-			p.faults.Add(token.Position{}, err.Error(), "make the file readable")
+			p.Faults.Add(token.Position{}, err.Error(), "make the file readable")
 			continue
 		}
 		if !worthParsing(name, src) {
@@ -60,14 +62,14 @@ func (p *Program) parse(pkg *Package) {
 		}
 		syntax, err := parseFile(p.fset, name, src)
 		if err != nil {
-			reportSyntax(name, err, p.faults)
+			reportSyntax(name, err, p.Faults)
 			continue
 		}
 		if firstFile == "" {
 			// The go command may have taken the name from old output.
 			firstFile, pkg.Name = name, syntax.Name.Name
 		} else if syntax.Name.Name != pkg.Name {
-			p.faults.Add(p.fset.Position(syntax.Name.Pos()),
+			p.Faults.Add(p.fset.Position(syntax.Name.Pos()),
 				fmt.Sprintf("package %s differs from package %s in %s", syntax.Name.Name, pkg.Name, filepath.Base(firstFile)), "give them one name")
 		}
 		p.addFile(pkg, syntax)
@@ -117,6 +119,16 @@ func (p *Program) addFile(pkg *Package, syntax *ast.File) {
 			scope.dotImports = append(scope.dotImports, importPath)
 		} else {
 			scope.imports[name] = importPath
+		}
+	}
+
+	for _, decl := range syntax.Decls {
+		if method, ok := decl.(*ast.FuncDecl); ok && method.Recv.NumFields() == 1 {
+			receiver := baseName(method.Recv.List[0].Type)
+			if pkg.methods[receiver] == nil {
+				pkg.methods[receiver] = map[string]*types.Type{}
+			}
+			pkg.methods[receiver][method.Name.Name] = &types.Type{Kind: types.Func}
 		}
 	}
 

@@ -61,7 +61,7 @@ func (p *Program) define(t *types.Type) *types.Type {
 		return invalid
 	}
 	if p.resolving == MaxDepth {
-		p.faults.Add(decl.Pos, fmt.Sprintf("type %s is cyclic, or more than the limit of %d names lie between it and its definition", decl.Name, MaxDepth),
+		p.Faults.Add(decl.Pos, fmt.Sprintf("type %s is cyclic, or more than the limit of %d names lie between it and its definition", decl.Name, MaxDepth),
 			"define it without the cycle")
 		return invalid
 	}
@@ -90,6 +90,7 @@ func (p *Program) define(t *types.Type) *types.Type {
 	default:
 		t.Kind, t.Underlying = types.Alias, definition
 	}
+	t.Methods = decl.file.pkg.methods[decl.Name]
 	return t
 }
 
@@ -100,11 +101,11 @@ func (p *Program) reportUndefined(t *types.Type) {
 	pos := p.fset.Position(p.usedAt[t])
 	switch pkg := p.packages[t.Name.Package]; {
 	case pkg == nil:
-		p.faults.Add(pos, fmt.Sprintf("cannot find the package of %s", t.Name), "import it")
+		p.Faults.Add(pos, fmt.Sprintf("cannot find the package of %s", t.Name), "import it")
 	case len(pkg.listed.GoFiles) == 0:
-		p.faults.Add(pos, fmt.Sprintf("cannot load %s: %s", pkg.Path, listError(pkg.listed)), "check the import, or run go mod tidy")
+		p.Faults.Add(pos, fmt.Sprintf("cannot load %s: %s", pkg.Path, listError(pkg.listed)), "check the import, or run go mod tidy")
 	default:
-		p.faults.Add(pos, fmt.Sprintf("type %s is not declared", t.Name), "declare it, or set the build tags that it needs in GOFLAGS")
+		p.Faults.Add(pos, fmt.Sprintf("type %s is not declared", t.Name), "declare it, or set the build tags that it needs in GOFLAGS")
 	}
 }
 
@@ -199,7 +200,7 @@ func (p *Program) members(expr *ast.StructType, in scope) []types.Member {
 			member.Tags, _ = strconv.Unquote(field.Tag.Value) // The parser has checked it.
 		}
 		if len(field.Names) == 0 {
-			member.Name, member.Embedded = embeddedName(field.Type), true
+			member.Name, member.Embedded = baseName(field.Type), true
 			members = append(members, member)
 		}
 		for _, name := range field.Names {
@@ -210,14 +211,15 @@ func (p *Program) members(expr *ast.StructType, in scope) []types.Member {
 	return members
 }
 
-func embeddedName(expr ast.Expr) string {
+// baseName returns the name of an embedded or receiver type.
+func baseName(expr ast.Expr) string {
 	switch expr := expr.(type) {
 	case *ast.StarExpr:
-		return embeddedName(expr.X)
+		return baseName(expr.X)
 	case *ast.IndexExpr:
-		return embeddedName(expr.X)
+		return baseName(expr.X)
 	case *ast.IndexListExpr:
-		return embeddedName(expr.X)
+		return baseName(expr.X)
 	case *ast.SelectorExpr:
 		return expr.Sel.Name
 	}

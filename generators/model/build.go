@@ -41,8 +41,9 @@ type builder struct {
 	importCache   map[[2]string]bool
 }
 
-// Build returns the packages to generate. They are fit to render only if faults is still empty.
-func Build(program *load.Program, options Options, faults *fault.List) []*Package {
+// Build returns the packages to generate. They are fit to render only if program.Faults is still empty.
+func Build(program *load.Program, options Options) []*Package {
+	faults := program.Faults
 	b := &builder{
 		Options: options, program: program, faults: faults,
 		byName:        map[string][]*candidate{},

@@ -106,6 +106,8 @@ type value struct {
 	guards   []string // the nil checks that must pass first
 	// With pointers taken off: the type as its user wrote it, with aliases resolved, and its underlying type.
 	written, resolved, shape *types.Type
+	// embeddedIn are the structs that it is embedded in, outermost first.
+	embeddedIn []value
 }
 
 func (v value) expr() string {
@@ -167,13 +169,49 @@ func (b *builder) follow(v value, t *types.Type) value {
 func (b *builder) field(v value, name string) (value, bool) {
 	f, ok := b.lookup(v, name)
 	for _, member := range f.path {
-		// An unexported embedded struct cannot be named, but its fields are promoted.
-		if token.IsExported(member.Name) {
-			v.ref = v.selector(member.Name)
-			v = b.follow(v, member.Type)
+		// The shortest selector that is safe. An unexported embedded struct has none, but may promote its fields.
+		outer := append(slices.Clip(v.embeddedIn), v)
+		v.ref, v.embeddedIn = "", nil
+		for i, from := range outer {
+			if from.ref != "" && token.IsExported(member.Name) && b.promotes(from, member.Name, len(outer)-1-i) {
+				v.ref = from.selector(member.Name)
+				break
+			}
 		}
+		if member.Embedded {
+			v.embeddedIn = outer
+		}
+		v = b.follow(v, member.Type)
+		ok = ok && (v.ref != "" || v.pointers == 0)
 	}
-	return v, ok
+	return v, ok && v.ref != ""
+}
+
+// promotes reports whether v.name surely selects the field that is embedded depth structs down: whether no other
+// field or method of that name is as shallow.
+func (b *builder) promotes(v value, name string, depth int) bool {
+	if depth == 0 {
+		return true
+	}
+	level, namesakes := []value{v}, 0
+	for ; depth >= 0 && namesakes <= 1 && len(level) <= load.MaxDepth; depth-- {
+		var next []value
+		for _, v := range level {
+			if v.resolved.Methods[name] != nil || v.shape.Kind == types.Interface {
+				return false
+			}
+			for _, member := range v.shape.Members {
+				if member.Name == name {
+					namesakes++
+				}
+				if member.Embedded && depth > 0 {
+					next = append(next, b.follow(value{}, member.Type))
+				}
+			}
+		}
+		level = next
+	}
+	return depth < 0 && namesakes == 1
 }
 
 func (b *builder) lookup(v value, name string) (field, bool) {

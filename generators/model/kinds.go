@@ -64,7 +64,7 @@ func (b *builder) candidate(pkg *load.Package, decl *load.Decl) (c *candidate, w
 	named := func(name string) *types.Type {
 		return b.program.Universe.Type(types.Name{Package: pkg.Path, Name: name})
 	}
-	object, list := b.follow(value{ref: "obj"}, named(decl.Name)), b.follow(value{}, named(listDecl.Name))
+	object, list := b.follow(value{ref: "obj"}, named(decl.Name)), b.follow(value{ref: "list"}, named(listDecl.Name))
 	if !b.embedsMeta(object, "ObjectMeta") {
 		return nil, "it does not embed metav1.ObjectMeta as metadata"
 	}
@@ -96,8 +96,8 @@ func (b *builder) embedsMeta(v value, name string) bool {
 	if !ok || v.pointers > 0 || !f.path[len(f.path)-1].Embedded {
 		return false
 	}
-	metadata, _ := b.field(v, "metadata")
-	return isMeta(metadata, name) && len(metadata.guards) == 0
+	metadata, ok := b.field(v, "metadata")
+	return ok && isMeta(metadata, name) && len(metadata.guards) == 0
 }
 
 func (b *builder) holds(list, object value) bool {

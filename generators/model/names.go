@@ -110,6 +110,23 @@ func (p *Package) identifiers(k *Kind) []identifier {
 	return ids
 }
 
+// Names returns every package-level name that the generated file declares.
+func (p *Package) Names() []string {
+	var names []string
+	for _, k := range p.Kinds {
+		for _, id := range p.identifiers(k) {
+			names = append(names, id.name)
+		}
+	}
+	if p.Reader != "" {
+		names = append(names, p.Reader)
+	}
+	if p.PredicateFilter {
+		names = append(names, predicateFilter)
+	}
+	return names
+}
+
 // source is what gives rise to generated names: a kind, or a state declared on it.
 type source struct {
 	candidate *candidate
@@ -153,7 +170,7 @@ func (b *builder) checkNames(pkg *Package, candidates []*candidate, neighbours *
 
 			// All of a kind's names collide with another run's, but each hand-written one needs its own fix.
 			if existing, taken := neighbours.Declared[id.name]; taken && (!existing.Generated || once([2]source{this})) {
-				remedy := "remove or rename it, or " + rename
+				remedy := "remove or rename it, or leave its family out of --helpers, or " + rename
 				if existing.Generated {
 					remedy = "delete that file if it is left from an earlier run, or " + rename
 				}

@@ -111,15 +111,15 @@ func (b *builder) selectKinds() []*candidate {
 func (b *builder) choose(selection Selection, chosenBy map[*candidate]Selection) {
 	matches := b.matches(selection.kind)
 	if len(matches) == 0 {
-		cause := fmt.Sprintf("--kinds names %s, which is not a kind of the input packages", selection.kind)
+		cause, remedy := fmt.Sprintf("--kinds names %s, which is not a kind of the input packages", selection.kind), b.suggestKind(selection.kind)
 		for _, pkg := range b.program.Inputs {
 			if decl := pkg.Decl(selection.kind.name); decl != nil && selection.kind.covers(pkg.Path) {
 				_, whyNot := b.candidate(pkg, decl)
-				cause += ": " + whyNot
+				cause, remedy = cause+": "+whyNot, "take it out of --kinds"
 				break
 			}
 		}
-		b.faults.Add(token.Position{}, cause, b.suggestKind(selection.kind))
+		b.faults.Add(token.Position{}, cause, remedy)
 		return
 	}
 	if !slices.ContainsFunc(matches, func(c *candidate) bool { return c.leftOut == "" }) {

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"go/token"
+	"maps"
 	"slices"
 	"strings"
 
@@ -65,18 +66,17 @@ const unattached = "marker is not attached to a type"
 func (b *builder) readOutputMarkers(neighbours *load.Neighbours, importPath string, generated []*candidate) {
 	lines := slices.Clone(neighbours.Markers)
 	b.rejectMarkers(lines, unattached)
-	for name, onType := range neighbours.TypeMarkers {
+	for _, name := range slices.Sorted(maps.Keys(neighbours.TypeMarkers)) {
+		onType := neighbours.TypeMarkers[name]
 		lines = append(lines, onType...)
 		if _, listed := neighbours.Declared[name+"List"]; !listed && !b.isInput(importPath) {
 			b.rejectMarkers(onType, notAKind(name, "there is no "+name+"List"))
 		}
 	}
 	renamed := map[string][]*candidate{}
-	for _, c := range generated {
-		renamed[c.kind.Name] = append(renamed[c.kind.Name], c)
-	}
 	byType := map[*load.Decl]*candidate{}
 	for _, c := range generated {
+		renamed[c.kind.Name] = append(renamed[c.kind.Name], c)
 		byType[c.homeDecl] = c
 	}
 	for _, marker := range b.parseMarkers(lines) {

@@ -51,6 +51,11 @@ func (b *builder) term(c *candidate, term markers.Term) (Term, *markers.Error) {
 	default:
 		result.Operand, err = literal(left, term)
 		test = comparison(left.expr(), term.Operator, result.Operand)
+		if left.is(gotypes.IsBoolean) {
+			if test = left.as("bool"); (result.Operand == "true") != (term.Operator == "=") {
+				test = "!" + test
+			}
+		}
 	}
 	if test != "" {
 		guards = append(guards, test)
@@ -71,7 +76,9 @@ func (b *builder) walk(v value, path markers.Word) (value, *markers.Error) {
 		if !ok {
 			var names []string
 			for _, f := range b.fields(v.resolved) {
-				names = append(names, f.name)
+				if f.name != name {
+					names = append(names, f.name)
+				}
 			}
 			return value{}, mistake(at, fault.Suggest(name, names, "end the path there"), "%s has no field %q", v.resolved.Name.Name, name)
 		}

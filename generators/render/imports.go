@@ -44,7 +44,7 @@ var (
 func newImportTracker(pkg *model.Package) *namer.DefaultImportTracker {
 	tracker := generator.NewImportTrackerForPackage(pkg.Path)
 	taken := map[string]bool{"init": true, "main": true}
-	for _, name := range slices.Concat(pkg.Taken, templateLocals, gotypes.Universe.Names()) {
+	for _, name := range slices.Concat(pkg.Taken, pkg.Names(), templateLocals, gotypes.Universe.Names()) {
 		taken[name] = true
 	}
 	tracker.LocalName = func(symbol types.Name) string {
@@ -75,6 +75,12 @@ func newImportTracker(pkg *model.Package) *namer.DefaultImportTracker {
 			return strconv.Quote(importPath)
 		}
 		return name + " " + strconv.Quote(importPath)
+	}
+	// In order of path, so that a new kind does not make two packages swap names.
+	for _, kind := range slices.SortedFunc(slices.Values(pkg.Kinds), func(a, b *model.Kind) int {
+		return strings.Compare(a.Type.Name.Package, b.Type.Name.Package)
+	}) {
+		tracker.AddType(kind.Type)
 	}
 	return tracker
 }

@@ -1,0 +1,140 @@
+package markers
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+const prefix = "+waiter:state:"
+
+// format prints a marker with every word quoted that may be.
+func format(m Marker) string {
+	if m.Skip {
+		return skipMarker
+	}
+	word := func(w Word) string {
+		if w.IsPath() {
+			return w.Text
+		}
+		return strconv.Quote(w.Text)
+	}
+	text := prefix + "name=" + m.Name.Text
+	if m.Kind.Text != "" {
+		text += ",kind=" + word(m.Kind)
+	}
+	for i, terms := range [][]Term{m.When, m.FailWhen} {
+		var printed []string
+		for _, term := range terms {
+			if term.Operator == "" {
+				printed = append(printed, word(term.Left))
+			} else {
+				printed = append(printed, word(term.Left)+term.Operator+word(term.Right))
+			}
+		}
+		if printed != nil {
+			text += "," + []string{"when", "failWhen"}[i] + "={" + strings.Join(printed, ",") + "}"
+		}
+	}
+	return text
+}
+
+var valid = map[string]string{
+	`+waiter:skip`:                   `+waiter:skip`,
+	prefix + `name=A,when=Available`: prefix + `name=A,when={"Available"="True"}`,
+	prefix + ` failWhen = { Degraded , .a } , when={example.com/Up=Unknown},name=A1,kind=apps/v1.Deployment`: prefix +
+		`name=A1,kind="apps/v1.Deployment",when={"example.com/Up"="Unknown"},failWhen={"Degraded"="True",.a}`,
+	prefix + `name=A,when={.a=x,.b!=-1,.c>=.d.e,.f<=0.5}`:  prefix + `name=A,when={.a="x",.b!="-1",.c>=.d.e,.f<="0.5"}`,
+	prefix + `name=A,when={.a="",.b=".c",".d",.e="x,}\""}`: prefix + `name=A,when={.a="",.b=".c",".d"="True",.e="x,}\""}`,
+}
+
+// invalid has a ^ where each mistake is.
+var invalid = map[string]string{
+	`^+waiter:`:                                                       `unknown marker "+waiter:"`,
+	`^+waiter:State:name=A`:                                           `did you mean "+waiter:state"?`,
+	`^+waiters:skip`:                                                  `did you mean "+waiter:skip"?`,
+	`+waiter:skip^=true`:                                              `takes no arguments`,
+	`+waiter:state^`:                                                  `expected ":", found the end of the marker`,
+	`^` + prefix + `when=A`:                                           `state has no name`,
+	`^` + prefix + `name=A,failWhen=B`:                                `state has no when`,
+	prefix + `name=^a,when=B`:                                         `starting with a capital`,
+	prefix + `name=^"A(){}",when=B`:                                   `cannot be part of a Go name`,
+	prefix + `name=A,^failwhen=B`:                                     `did you mean "failWhen"?`,
+	prefix + `name=A,^name=B`:                                         `given twice`,
+	prefix + `name=A,kind=^"",when=B`:                                 `kind is empty`,
+	prefix + `name=A,when={^}`:                                        `expected a condition type or a path, found "}"`,
+	prefix + `name=A,when={^""}`:                                      `condition type is empty`,
+	prefix + `name=A,when={B^`:                                        `expected "," or "}"`,
+	prefix + `name=A,when={B^;C}`:                                     `expected "," or "}", found ";"`,
+	prefix + `name=A,when={B} ^prose`:                                 `expected ","`,
+	prefix + `name=A,when={B=^true}`:                                  `did you mean "True"?`,
+	prefix + `name=A,when={B^!=True}`:                                 `cannot be compared with !=`,
+	prefix + `name=A,when={^status.phase=Up}`:                         `write ".status.phase"`,
+	prefix + `name=A,when={.a^==1}`:                                   `unknown operator "=="`,
+	prefix + `name=A,when={.a^>1}`:                                    `unknown operator ">"`,
+	prefix + `name=A,when={.a=^}`:                                     `expected a value`,
+	prefix + `name=A,when={.a=^'b'}`:                                  `double quotes`,
+	prefix + `name=A,when={.a=^"b}`:                                   `malformed string`,
+	`^` + prefix + strings.Repeat("{", 1000_000):                      `the limit is 4096`,
+	prefix + `name=A,when={` + strings.Repeat("B,", MaxTerms) + `^B}`: `the limit of 64`,
+}
+
+func TestParse(t *testing.T) {
+	for line, want := range valid {
+		if marker, err := Parse(line); err != nil || format(marker) != want {
+			t.Errorf("Parse(%s) = %s, %v; want %s", line, format(marker), err, want)
+		}
+	}
+}
+
+func TestParseMistakes(t *testing.T) {
+	for marked, want := range invalid {
+		line, offset := strings.Replace(marked, "^", "", 1), strings.Index(marked, "^")
+		if _, err := Parse(line); !IsOurs(line) || err == nil || err.Offset != offset || !strings.Contains(err.Cause+"; "+err.Remedy, want) {
+			t.Errorf("Parse(%.80s) = %+v; want %q at %d", line, err, want, offset)
+		}
+	}
+}
+
+func TestOtherToolsMarkersAreNotOurs(t *testing.T) {
+	for _, line := range []string{"+optional", "+kubebuilder:skip", "+kubebuilder:resource:scope=Cluster", "+writer:mode=append", "+ waiter: a person"} {
+		if IsOurs(line) {
+			t.Errorf("IsOurs(%q) = true", line)
+		}
+	}
+}
+
+// FuzzParse checks that a line gets a placed mistake with a remedy, or a marker that survives printing.
+func FuzzParse(f *testing.F) {
+	for line := range valid {
+		f.Add(line)
+	}
+	for marked := range invalid {
+		if len(marked) < MaxLength {
+			f.Add(strings.Replace(marked, "^", "", 1))
+		}
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		if !strings.HasPrefix(line, "+") || !IsOurs(line) {
+			return
+		}
+		marker, err := Parse(line)
+		if err != nil {
+			if err.Offset < 0 || err.Offset > len(line) || err.Cause == "" || err.Remedy == "" {
+				t.Fatalf("Parse(%q) = %+v", line, err)
+			}
+			return
+		}
+		printed := format(marker)
+		if len(printed) > MaxLength {
+			return
+		}
+		again, err := Parse(printed)
+		if diff := cmp.Diff(marker, again, cmpopts.IgnoreFields(Word{}, "Offset", "Quoted")); err != nil || diff != "" {
+			t.Fatalf("%q prints as %q, which parses with %+v and differs:\n%s", line, printed, err, diff)
+		}
+	})
+}
