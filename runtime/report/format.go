@@ -1,0 +1,114 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
+)
+
+const (
+	nameLimit    = 320 // room for the longest valid namespace/name
+	messageLimit = 1000
+	ellipsis     = "…"
+)
+
+func safeName(s string) string    { return text.Line(s, nameLimit) }
+func safeMessage(s string) string { return text.Line(s, messageLimit) }
+
+func qualifiedName(namespace, name string) string {
+	if namespace != "" {
+		name = namespace + "/" + name
+	}
+	return safeName(name)
+}
+
+// join is strings.Join over the parts that are not empty.
+func join(separator string, parts ...string) string {
+	var b strings.Builder
+	for _, part := range parts {
+		if part != "" && b.Len() > 0 {
+			b.WriteString(separator)
+		}
+		b.WriteString(part)
+	}
+	return b.String()
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// runeColumns is how many terminal columns r takes.
+func runeColumns(r rune) int {
+	const emojiPresentation = '\uFE0F' // widens the character before it
+	switch {
+	case r <= unicode.MaxASCII, r == emojiPresentation:
+		return 1
+	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		return 0
+	}
+	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
+
+func columns(s string) int {
+	total := 0
+	for _, r := range s {
+		total += runeColumns(r)
+	}
+	return total
+}
+
+func pad(s string, limit int) string {
+	return s + strings.Repeat(" ", max(0, limit-columns(s)))
+}
+
+// head is the longest prefix of s that fits in limit columns.
+func head(s string, limit int) string {
+	for i, r := range s {
+		if limit -= runeColumns(r); limit < 0 {
+			return s[:i]
+		}
+	}
+	return s
+}
+
+// tail is the longest suffix of s that fits in limit columns.
+func tail(s string, limit int) string {
+	excess := columns(s) - limit
+	for i, r := range s {
+		if excess <= 0 && runeColumns(r) > 0 {
+			return s[i:]
+		}
+		excess -= runeColumns(r)
+	}
+	return ""
+}
+
+func cutEnd(s string, limit int) string {
+	if limit <= 0 {
+		return ""
+	}
+	if columns(s) <= limit {
+		return s
+	}
+	return head(s, limit-1) + ellipsis
+}
+
+// cutMiddle keeps the end of s, which is where generated names differ.
+func cutMiddle(s string, limit int) string {
+	if columns(s) <= limit {
+		return s
+	}
+	end := tail(s, limit/2)
+	return head(s, limit-1-columns(end)) + ellipsis + end
+}

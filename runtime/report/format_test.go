@@ -1,0 +1,26 @@
+package report
+
+import "testing"
+
+func TestCut(t *testing.T) {
+	for _, tc := range []struct {
+		in          string
+		limit       int
+		end, middle string
+	}{
+		{"abcdef", 6, "abcdef", "abcdef"},
+		{"abcdefg", 6, "abcde…", "ab…efg"},
+		{"数据库集群", 10, "数据库集群", "数据库集群"},
+		{"数据库集群", 6, "数据…", "数…群"},
+		{"e\u0301e\u0301e\u0301e\u0301", 3, "e\u0301e\u0301…", "e\u0301…e\u0301"},
+		{"🚀🚀🚀", 5, "🚀🚀…", "🚀…🚀"},
+		{"abc", 1, "…", "…"},
+	} {
+		if got := cutEnd(tc.in, tc.limit); got != tc.end {
+			t.Errorf("cutEnd(%q, %d) = %q, want %q", tc.in, tc.limit, got, tc.end)
+		}
+		if got := cutMiddle(tc.in, tc.limit); got != tc.middle {
+			t.Errorf("cutMiddle(%q, %d) = %q, want %q", tc.in, tc.limit, got, tc.middle)
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"strconv"
+	"sync"
+	"time"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.ParseFS(pageFiles, "page/timeline.html", "page/timeline.css", "page/timeline.js"))
+})
+
+const (
+	// expandedLaneLimit is the most lanes that a page opens with in full height.
+	expandedLaneLimit = 12
+	phaseShades       = 3
+)
+
+var milestoneClasses = map[milestone]string{
+	modified:    "modified",
+	added:       "added",
+	returned:    "added",
+	recreated:   "recreated",
+	terminating: "deleting",
+	deleted:     "deleted",
+}
+
+var conditionClasses = map[string]string{"True": "true", "False": "false"}
+
+type pageView struct {
+	Title, Summary string
+	Seconds        float64
+	Compact        bool
+	Sections       []sectionView
+}
+
+type sectionView struct {
+	Kind, Summary string
+	Lanes         []laneView
+	Blind         []shape // gaps, and the time before and after the recording
+}
+
+type laneView struct {
+	Name   string
+	Life   []shape
+	Tracks []trackView
+}
+
+type trackView struct {
+	Name  string
+	Bands []shape
+}
+
+// shape is a band or, without a width, a mark. Positions are in percent.
+type shape struct {
+	Class, Label, Tip string
+	Left, Width       string
+}
+
+// WriteHTML writes one page that needs no other file and no network. It has a
+// lane for each object, with bands for its phase and conditions and marks for
+// its events, and shows reasons and messages on hover.
+func (t *Timeline) WriteHTML(w io.Writer) error {
+	buffered := bufio.NewWriter(w)
+	err := pageTemplate().Execute(buffered, t.page())
+	if err == nil {
+		err = buffered.Flush()
+	}
+	if err != nil {
+		return fmt.Errorf("writing the timeline: %w", err)
+	}
+	return nil
+}
+
+func (t *Timeline) page() pageView {
+	page := pageView{Title: cmp.Or(t.title, "Timeline"), Summary: t.summary(), Seconds: t.axis().Seconds()}
+	lanes := 0
+	for _, s := range t.sections {
+		page.Sections = append(page.Sections, t.sectionView(s))
+		lanes += len(s.lanes)
+	}
+	page.Compact = lanes > expandedLaneLimit
+	return page
+}
+
+func (t *Timeline) sectionView(s *section) sectionView {
+	view := sectionView{Kind: s.kind, Summary: counted(len(s.lanes), "object") + ", " + counted(len(s.events), "event")}
+
+	shades := map[string]string{}
+	phaseClass := func(phase string) string {
+		if shades[phase] == "" {
+			shades[phase] = "phase" + strconv.Itoa(len(shades)%phaseShades)
+		}
+		return shades[phase]
+	}
+	for _, l := range s.lanes {
+		view.Lanes = append(view.Lanes, t.laneView(l, phaseClass))
+	}
+
+	for _, period := range [][2]time.Time{{t.start, s.start}, {s.end, t.end}} {
+		// Observers that start or stop together still do so moments apart.
+		if period[1].Sub(period[0]) > t.axis()/200 {
+			view.Blind = append(view.Blind, t.bandShape(period[0], period[1], "unobserved", "", "Not observed", ""))
+		}
+	}
+	for _, gap := range s.gaps {
+		view.Blind = append(view.Blind, t.bandShape(gap.From, gap.To, "gap", "", "Gap: events may be missing", gap.Reason))
+	}
+	return view
+}
+
+func (t *Timeline) laneView(l *lane, phaseClass func(string) string) laneView {
+	view := laneView{Name: l.name}
+	for _, b := range l.life.bands {
+		view.Life = append(view.Life, t.bandShape(b.from, b.to, b.value, "", b.value, b.message))
+	}
+	for _, e := range l.events {
+		tip := string(e.milestone) + "\n" + t.offset(e.at)
+		for _, c := range e.changes {
+			c.message = "" // the band has it
+			tip += "\n" + c.String()
+		}
+		view.Life = append(view.Life, shape{Class: "mark " + milestoneClasses[e.milestone], Tip: tip, Left: t.percent(e.at.Sub(t.start))})
+	}
+	if len(l.phase.bands) > 0 {
+		view.Tracks = append(view.Tracks, t.trackView(&l.phase, phaseClass))
+	}
+	for _, condition := range l.conditions {
+		view.Tracks = append(view.Tracks, t.trackView(condition, func(status string) string {
+			return cmp.Or(conditionClasses[status], "unknown")
+		}))
+	}
+	return view
+}
+
+func (t *Timeline) trackView(tr *track, classOf func(value string) string) trackView {
+	view := trackView{Name: tr.name}
+	for _, b := range tr.bands {
+		class := classOf(b.value)
+		if b.staleness != "" {
+			class += " stale"
+		}
+		heading := change{what: tr.name + "=" + b.value, reason: b.reason}.String()
+		view.Bands = append(view.Bands,
+			t.bandShape(b.from, b.to, class, join(" · ", b.value, b.reason), heading, join("\n", b.message, b.staleness)))
+	}
+	return view
+}
+
+func (t *Timeline) bandShape(from, to time.Time, class, label, heading, detail string) shape {
+	period := fmt.Sprintf("%s to %s (%s)", t.offset(from), t.offset(to), to.Sub(from).Round(time.Millisecond))
+	return shape{
+		Class: "band " + class,
+		Label: label,
+		Tip:   join("\n", heading, period, detail),
+		Left:  t.percent(from.Sub(t.start)),
+		Width: t.percent(to.Sub(from)),
+	}
+}
+
+// axis is the time that the page's width stands for.
+func (t *Timeline) axis() time.Duration {
+	return max(t.end.Sub(t.start), time.Millisecond)
+}
+
+func (t *Timeline) percent(d time.Duration) string {
+	return strconv.FormatFloat(100*float64(max(d, 0))/float64(t.axis()), 'f', 5, 64)
+}

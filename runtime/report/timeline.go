@@ -1,0 +1,127 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/waiter"
+)
+
+// Recorder is a source of history. Every [waiter.Observer] is one.
+type Recorder interface {
+	Recording() waiter.Recording
+}
+
+// Timeline is what one or more observers saw, on one time axis. It does not
+// change once made, and is safe for concurrent use.
+type Timeline struct {
+	title      string
+	start, end time.Time
+	sections   []*section
+}
+
+// section is one recording. Recordings are never merged, as each has its own
+// period and gaps. All text from here down is already escaped.
+type section struct {
+	kind       string
+	start, end time.Time
+	lanes      []*lane
+	events     []*event
+	gaps       []waiter.Gap
+}
+
+// NewTimeline takes a snapshot of each recorder, running or stopped. Nil
+// recorders are left out.
+func NewTimeline(recorders ...Recorder) *Timeline {
+	t := &Timeline{}
+	for _, recorder := range recorders {
+		if isNil(recorder) {
+			continue
+		}
+		s := newSection(recorder.Recording())
+		t.sections = append(t.sections, s)
+		t.start, t.end = earlier(t.start, s.start), later(t.end, s.end)
+	}
+	return t
+}
+
+// isNil also catches the nil observer that a failed Observe call returns.
+func isNil(recorder Recorder) bool {
+	value := reflect.ValueOf(recorder)
+	return !value.IsValid() || (value.Kind() == reflect.Pointer && value.IsNil())
+}
+
+func newSection(recording waiter.Recording) *section {
+	s := &section{
+		kind:  cmp.Or(safeName(recording.GVK.Kind), "Object"),
+		start: recording.Start,
+		end:   later(recording.Start, recording.End),
+	}
+	type key struct{ namespace, name string }
+	lanes := map[key]*lane{}
+	for _, entry := range recording.Entries {
+		s.start, s.end = earlier(s.start, entry.Time), later(s.end, entry.Time)
+		k := key{entry.Namespace, entry.Name}
+		if lanes[k] == nil {
+			lanes[k] = newLane(qualifiedName(entry.Namespace, entry.Name))
+		}
+		s.events = append(s.events, lanes[k].record(entry))
+	}
+	for _, gap := range recording.Gaps {
+		s.start, s.end = earlier(s.start, gap.From), later(s.end, later(gap.From, gap.To))
+	}
+	for _, gap := range recording.Gaps {
+		s.gaps = append(s.gaps, waiter.Gap{
+			From:   later(gap.From, s.start),
+			To:     earlier(gap.To, s.end),
+			Reason: safeMessage(gap.Reason),
+		})
+	}
+	s.lanes = slices.SortedFunc(maps.Values(lanes), func(a, b *lane) int { return strings.Compare(a.name, b.name) })
+	for _, l := range s.lanes {
+		l.closeBands(s.end)
+	}
+	return s
+}
+
+// earlier is the earlier of the times that are set.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func (t *Timeline) offset(at time.Time) string {
+	return fmt.Sprintf("+%.3fs", at.Sub(t.start).Seconds())
+}
+
+func (t *Timeline) summary() string {
+	if len(t.sections) == 0 {
+		return "no observers"
+	}
+	var objects, events, gaps int
+	for _, s := range t.sections {
+		objects += len(s.lanes)
+		events += len(s.events)
+		gaps += len(s.gaps)
+	}
+	counts := counted(objects, "object") + ", " + counted(events, "event")
+	if gaps > 0 {
+		counts += ", " + counted(gaps, "gap")
+	}
+	return fmt.Sprintf("%s in %s from %s",
+		counts, t.end.Sub(t.start).Round(time.Millisecond), t.start.UTC().Format("2006-01-02T15:04:05.000Z"))
+}
