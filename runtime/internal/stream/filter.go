@@ -1,0 +1,88 @@
+package stream
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
+)
+
+// Filter selects objects. It goes to the server and is applied again to what comes back,
+// because fakes and caches ignore selectors.
+type Filter struct {
+	namespace string
+	names     sets.Set[string]
+	name      string // Set if there is exactly one name.
+	labels    labels.Selector
+	fields    fields.Requirements
+	options   metav1.ListOptions
+}
+
+// NewFilter parses the selectors. An empty argument selects everything.
+func NewFilter(namespace string, names []string, labelSelector, fieldSelector string) (Filter, error) {
+	for _, name := range names {
+		if name == "" {
+			return Filter{}, errors.New("a name is empty; pass the object's metadata.name")
+		}
+		if faults := rest.IsValidPathSegmentName(name); len(faults) > 0 {
+			return Filter{}, fmt.Errorf("name %q %s; pass the object's metadata.name, and the namespace to the client",
+				name, strings.Join(faults, " and "))
+		}
+	}
+	byLabel, err := labels.Parse(labelSelector)
+	if err != nil {
+		return Filter{}, fmt.Errorf("label selector %q: %w; write it like \"app=db,tier in (a,b)\"", labelSelector, err)
+	}
+	byField, err := fields.ParseSelector(fieldSelector)
+	if err != nil {
+		return Filter{}, fmt.Errorf("field selector %q: %w; write it like \"status.phase=Running\"", fieldSelector, err)
+	}
+	f := Filter{namespace: namespace, names: sets.New(names...), labels: byLabel, fields: byField.Requirements()}
+	if len(f.names) == 1 {
+		f.name = names[0]
+		byName := fields.OneTermEqualSelector(metav1.ObjectNameField, f.name)
+		if byField.Empty() {
+			byField = byName
+		} else {
+			byField = fields.AndSelectors(byName, byField)
+		}
+	}
+	f.options = metav1.ListOptions{LabelSelector: byLabel.String(), FieldSelector: byField.String()}
+	return f, nil
+}
+
+// Names returns the selected names, sorted and without repeats.
+func (f *Filter) Names() []string { return sets.List(f.names) }
+
+// matches reports whether obj is selected. If a server has already chosen obj, fields that
+// obj lacks are left to it: servers compute some, such as a Job's status.successful.
+func (f *Filter) matches(obj Object, chosenByServer bool) bool {
+	if f.namespace != "" && obj.GetNamespace() != "" && obj.GetNamespace() != f.namespace ||
+		len(f.names) > 0 && !f.names.Has(obj.GetName()) ||
+		!f.labels.Matches(labels.Set(obj.GetLabels())) {
+		return false
+	}
+	for _, want := range f.fields {
+		value, found := field.Scalar(field.Lookup(obj, want.Field))
+		equal := value == want.Value
+		if !found {
+			if chosenByServer {
+				continue
+			}
+			equal = slices.Contains([]string{"", "false", "0"}, want.Value)
+		}
+		if equal == (want.Operator == selection.NotEquals) {
+			return false
+		}
+	}
+	return true
+}

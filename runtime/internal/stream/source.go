@@ -1,0 +1,39 @@
+package stream
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+)
+
+// Object is an API object with metadata.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Informer is the part of a shared informer that a stream uses.
+type Informer interface {
+	AddEventHandler(handler cache.ResourceEventHandler) (cache.ResourceEventHandlerRegistration, error)
+	RemoveEventHandler(handle cache.ResourceEventHandlerRegistration) error
+}
+
+// Source is a client, reduced to the ways in which it can read one resource. List and
+// Convert are required; the others are nil where the client lacks them.
+type Source struct {
+	List     func(context.Context, metav1.ListOptions) (runtime.Object, error)
+	Get      func(ctx context.Context, name string) (runtime.Object, error)
+	Watch    func(context.Context, metav1.ListOptions) (watch.Interface, error)
+	Informer func(context.Context) (Informer, error)
+	// Convert returns what the client delivered as the Go type that the caller expects.
+	Convert func(runtime.Object) (Object, error)
+}
+
+// KeyOf returns the namespace and name of obj.
+func KeyOf(obj Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}

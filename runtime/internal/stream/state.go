@@ -1,0 +1,109 @@
+package stream
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// resync moves the stream to a snapshot and reports any history lost on the way.
+func (s *Stream) resync(snap snapshot) {
+	stillUnserved := s.unserved && snap.unserved != nil
+	if s.lost != nil && !stillUnserved && !s.provesNoChange(snap) {
+		s.emit(Change{Type: Gap, Time: s.lastHeard, Err: s.lost})
+	}
+	s.unserved = snap.unserved != nil
+	if !s.unserved {
+		s.lost = nil
+	}
+	s.synced, s.cursor, s.lastHeard = !s.unserved, snap.version, time.Now()
+	s.replace(snap)
+	s.barrier = nil
+	s.answer(snap)
+}
+
+// provesNoChange reports whether the only object that can be selected has kept its version.
+func (s *Stream) provesNoChange(snap snapshot) bool {
+	if s.config.Filter.name == "" || len(snap.objects) != 1 || len(s.known) != 1 {
+		return false
+	}
+	obj := snap.objects[0]
+	return obj.GetResourceVersion() != "" && sameVersion(s.known[KeyOf(obj)], obj)
+}
+
+// lose notes that no watch can continue from the cursor.
+func (s *Stream) lose(why error) {
+	if s.synced {
+		s.synced, s.lost = false, why
+	}
+}
+
+// replace emits the difference between what is known and a snapshot: first what has gone, then
+// what is new or changed, each in order of key.
+func (s *Stream) replace(snap snapshot) {
+	for _, key := range s.goneFrom(snap) {
+		s.remove(s.known[key], true)
+	}
+	changed := slices.DeleteFunc(snap.objects, func(obj Object) bool { return sameVersion(s.known[KeyOf(obj)], obj) })
+	slices.SortFunc(changed, func(a, b Object) int { return CompareKeys(KeyOf(a), KeyOf(b)) })
+	for _, obj := range changed {
+		s.put(obj, true)
+	}
+	s.emit(Change{Type: Listed, ListKind: snap.listKind, Err: snap.unserved})
+}
+
+func (s *Stream) goneFrom(snap snapshot) []types.NamespacedName {
+	if len(s.known) == 0 {
+		return nil
+	}
+	present := make(map[types.NamespacedName]bool, len(snap.objects))
+	for _, obj := range snap.objects {
+		present[KeyOf(obj)] = true
+	}
+	var gone []types.NamespacedName
+	for key := range s.known {
+		if !present[key] {
+			gone = append(gone, key)
+		}
+	}
+	slices.SortFunc(gone, CompareKeys)
+	return gone
+}
+
+func (s *Stream) put(obj Object, partial bool) {
+	key := KeyOf(obj)
+	old := s.known[key]
+	s.known[key] = obj
+	switch {
+	case old == nil:
+		s.emit(Change{Type: Added, Obj: obj, Partial: partial})
+	// An update through a fake may drop a UID that the test had set.
+	case old.GetUID() != obj.GetUID() && old.GetUID() != "" && obj.GetUID() != "":
+		s.emit(Change{Type: Deleted, Obj: old, ReplacedBy: obj.GetUID(), Partial: true})
+		s.emit(Change{Type: Added, Obj: obj, Partial: partial})
+	default:
+		s.emit(Change{Type: Modified, Obj: obj, Old: old, Partial: partial})
+	}
+}
+
+func (s *Stream) remove(last Object, partial bool) {
+	delete(s.known, KeyOf(last))
+	s.emit(Change{Type: Deleted, Obj: last, Partial: partial})
+}
+
+// sameVersion compares versions for equality only: not every server orders them, and some set none.
+func sameVersion(a, b Object) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	return a.GetUID() == b.GetUID() && a.GetResourceVersion() == b.GetResourceVersion() &&
+		(a.GetUID() != "" && a.GetResourceVersion() != "" || equality.Semantic.DeepEqual(a, b))
+}
+
+// CompareKeys orders keys by namespace, then name.
+func CompareKeys(a, b types.NamespacedName) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}

@@ -1,0 +1,37 @@
+// Package text makes text from a cluster safe to print.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line returns s as one printable line of at most limit runes. Control and format
+// characters and invalid UTF-8 become Go escapes; an ellipsis marks a cut.
+func Line(s string, limit int) string {
+	if limit <= 0 {
+		return ""
+	}
+	var line strings.Builder
+	length, cut := 0, 0
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		piece := s[:size]
+		s = s[size:]
+		if !unicode.IsGraphic(r) || r == utf8.RuneError && size == 1 {
+			quoted := strconv.QuoteToASCII(piece)
+			piece = quoted[1 : len(quoted)-1]
+		}
+		line.WriteString(piece)
+		length += utf8.RuneCountInString(piece)
+		switch {
+		case length > limit:
+			return line.String()[:cut] + "…"
+		case length < limit:
+			cut = line.Len()
+		}
+	}
+	return line.String()
+}

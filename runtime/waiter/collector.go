@@ -1,0 +1,291 @@
+package waiter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Status is where a collected object stands.
+type Status string
+
+// The statuses of a collected object.
+const (
+	// Unknown means that it has not been read yet, or can be read no longer.
+	Unknown Status = "Unknown"
+	// NotFound means that a name does not exist, or that nothing matches a selector.
+	NotFound Status = "NotFound"
+	// InProgress means that its conditions do not hold yet.
+	InProgress Status = "InProgress"
+	// Current means that its conditions hold.
+	Current Status = "Current"
+	// Failed means that a condition returned an error other than [Pending].
+	Failed Status = "Failed"
+	// Terminating means that it is being deleted.
+	Terminating Status = "Terminating"
+)
+
+// ObjectStatus is one row of a collector.
+type ObjectStatus struct {
+	// ID identifies the row for the life of the collector.
+	ID int
+	// GVK and Namespace are filled in later if the client does not tell them.
+	GVK             schema.GroupVersionKind
+	Namespace, Name string
+	// Selector is set, and Name empty, on the row that stands for a selector while nothing matches.
+	Selector string
+	Status   Status
+	// Reason is one printable line.
+	Reason string
+	// Since is when Status last changed.
+	Since time.Time
+	// Removed tells OnChange that the row is gone. Only rows for names outlast their objects.
+	Removed bool
+	// Object is a copy, or nil if there is no object.
+	Object Object
+}
+
+// CollectorOptions adjusts a collector.
+type CollectorOptions struct {
+	// OnChange is called when a row appears, is removed, or changes its status or reason. Calls come
+	// one at a time and in order, on a goroutine of their own, and may use the collector.
+	OnChange func(ObjectStatus)
+}
+
+// Collector tracks the latest status of objects of many kinds and namespaces. Add objects with the
+// generated Collect functions or [CollectObject]. It is safe for concurrent use.
+type Collector struct {
+	ctx      context.Context
+	cancel   context.CancelFunc
+	onChange func(ObjectStatus)
+	running  sync.WaitGroup
+
+	state       monitor
+	collections []*collection
+	totals      map[Status]int
+	rows        int
+	lastID      int
+	changed     time.Time
+	// failure is the first stream that ended for good, or callback that panicked.
+	failure error
+	// undelivered waits for OnChange, and delivering says that a goroutine is at it.
+	undelivered []ObjectStatus
+	delivering  bool
+}
+
+// NewCollector returns an empty collector, which runs until it is stopped or ctx ends.
+func NewCollector(ctx context.Context, options CollectorOptions) *Collector {
+	ctx, cancel := context.WithCancel(ctx)
+	return &Collector{ctx: ctx, cancel: cancel, onChange: options.OnChange, totals: map[Status]int{}, changed: time.Now()}
+}
+
+func (c *Collector) add(t *target) error {
+	if c == nil || c.ctx == nil {
+		return invalid(errors.New("the collector is nil or zero; make one with NewCollector"))
+	}
+	c.state.Lock()
+	defer c.state.Unlock()
+	if c.ctx.Err() != nil {
+		return invalid(fmt.Errorf("the collector has ended (%w); make a new one", context.Cause(c.ctx)))
+	}
+	collection := newCollection(c, t)
+	c.collections = append(c.collections, collection)
+	c.running.Go(func() { guard(collection.run, collection.fail) })
+	return nil
+}
+
+// Snapshot returns a copy of every row, in order of kind, namespace and name.
+func (c *Collector) Snapshot() []ObjectStatus {
+	var rows []ObjectStatus
+	c.state.Lock()
+	for _, collection := range c.collections {
+		for _, r := range collection.rows {
+			rows = append(rows, r.ObjectStatus)
+		}
+	}
+	c.state.Unlock()
+	for i := range rows {
+		rows[i].Object = clone(rows[i].Object)
+	}
+	slices.SortFunc(rows, func(a, b ObjectStatus) int {
+		return cmp.Or(cmp.Compare(a.GVK.Kind, b.GVK.Kind), cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	})
+	return rows
+}
+
+// Status sums up the rows: Failed if any is; else Unknown if any is, or there are none; else the
+// status that they all share; else InProgress.
+func (c *Collector) Status() Status {
+	c.state.Lock()
+	defer c.state.Unlock()
+	return c.aggregate()
+}
+
+func (c *Collector) aggregate() Status {
+	switch {
+	case c.totals[Failed] > 0:
+		return Failed
+	case c.totals[Unknown] > 0, c.rows == 0:
+		return Unknown
+	}
+	for _, status := range []Status{Current, NotFound, Terminating} {
+		if c.totals[status] == c.rows {
+			return status
+		}
+	}
+	return InProgress
+}
+
+// Wait returns nil once every row is Current and OnChange has been told. It returns an [*Error]
+// as soon as a row is Failed or cannot be read, or when ctx or the collector ends. It is an error
+// to wait before anything has been added. The collector goes on afterwards.
+func (c *Collector) Wait(ctx context.Context) error {
+	started := time.Now()
+	explain := func() *Error {
+		c.state.Lock()
+		defer c.state.Unlock()
+		return c.explain(started)
+	}
+	defer showProgress(ctx, explain)()
+	defer context.AfterFunc(c.ctx, func() {
+		c.state.Lock()
+		defer c.state.Unlock()
+		c.state.broadcast()
+	})()
+
+	var empty bool
+	var failure *Error
+	if err := c.state.await(ctx, func() bool {
+		switch status := c.aggregate(); {
+		case c.rows == 0:
+			empty = true
+		case c.failure != nil:
+			failure = c.explain(started).endedBy(ctx, c.failure)
+		case status == Failed:
+			failure = c.explain(started).endedBy(ctx, c.firstFailed())
+		case status == Current:
+		case ctx.Err() == nil && c.ctx.Err() != nil:
+			failure = c.explain(started).endedBy(c.ctx, c.ctx.Err())
+		default:
+			return false
+		}
+		return true
+	}); err != nil {
+		failure = explain().endedBy(ctx, err)
+	}
+	if empty {
+		return invalid(errors.New("nothing was added to the collector; call a Collect function before Wait"))
+	}
+	if !insideCallback() {
+		// The outcome stands even if OnChange is too slow to hear of it in time.
+		_ = c.state.await(ctx, func() bool { return !c.delivering })
+	}
+	if failure != nil {
+		return c.diagnose(ctx, failure)
+	}
+	return nil
+}
+
+// Stop ends all watches, and returns once OnChange has had its last call. From a callback, it
+// returns at once. The rows stay as they were.
+func (c *Collector) Stop() {
+	c.state.Lock()
+	c.cancel()
+	c.state.Unlock()
+	if !insideCallback() {
+		c.running.Wait()
+	}
+}
+
+// notify queues a change for OnChange. It must be called under the lock.
+func (c *Collector) notify(change ObjectStatus) {
+	c.changed = time.Now()
+	if c.onChange == nil {
+		return
+	}
+	c.undelivered = append(c.undelivered, change)
+	if !c.delivering {
+		c.delivering = true
+		c.running.Go(func() { guard(c.deliver, c.abandonDelivery) })
+	}
+}
+
+func (c *Collector) deliver() {
+	for {
+		c.state.Lock()
+		changes, onChange := c.undelivered, c.onChange
+		c.undelivered, c.delivering = nil, len(changes) > 0
+		c.state.broadcast()
+		c.state.Unlock()
+		if len(changes) == 0 {
+			return
+		}
+		for _, change := range changes {
+			change.Object = clone(change.Object)
+			onChange(change)
+		}
+	}
+}
+
+func (c *Collector) abandonDelivery(err error) {
+	c.state.Lock()
+	defer c.state.Unlock()
+	c.onChange, c.undelivered, c.delivering, c.failure = nil, nil, false, cmp.Or(c.failure, err)
+	c.state.broadcast()
+}
+
+// explain must be called under the lock.
+func (c *Collector) explain(started time.Time) *Error {
+	e := &Error{Goal: string(Current), Elapsed: time.Since(started), Quiet: time.Since(c.changed), Selected: c.rows, Matched: c.totals[Current]}
+	var offenders []offender
+	for _, collection := range c.collections {
+		e.Listed, e.Polling = e.Listed || collection.listed, e.Polling || collection.polling
+		if collection.lastErr != nil && (e.LastAPIError == nil || e.Recovered) {
+			e.LastAPIError, e.Recovered = collection.lastErr, collection.recovered
+		}
+		offenders = append(offenders, collection.offenders()...)
+	}
+	e.blame(offenders)
+	return e
+}
+
+// firstFailed must be called under the lock, with a row that is Failed.
+func (c *Collector) firstFailed() error {
+	var offenders []offender
+	for _, collection := range c.collections {
+		offenders = append(offenders, collection.offenders()...)
+	}
+	first := slices.MinFunc(offenders, compareOffenders)
+	return errorLike(errors.Join(ErrFailed, first.err()), "%s failed", joinSet(" ", first.kind, joinSet("/", first.namespace, first.name)))
+}
+
+// diagnose asks the hook of each Collect call about that call's offenders.
+func (c *Collector) diagnose(ctx context.Context, e *Error) *Error {
+	ctx, cancel := diagnosis(ctx)
+	defer cancel()
+	c.state.Lock()
+	collections := slices.Clone(c.collections)
+	c.state.Unlock()
+	for _, collection := range collections {
+		hook := collection.target.options.Diagnose
+		if hook == nil {
+			continue
+		}
+		c.state.Lock()
+		part := collection.explain()
+		part.Goal, part.Cause, part.Elapsed = e.Goal, e.Cause, e.Elapsed
+		part.blame(collection.offenders())
+		c.state.Unlock()
+		if len(part.Offenders) > 0 {
+			e.addEvidence(hook(ctx, part))
+		}
+	}
+	return e
+}

@@ -1,0 +1,161 @@
+package waiter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
+)
+
+// eventLog numbers events from zero and keeps those from first to end. It grows by blocks, so
+// that adding never copies.
+type eventLog struct {
+	blocks     []*[blockSize]Event[Object]
+	first, end int
+}
+
+const blockSize = 128
+
+func (l *eventLog) slot(n int) *Event[Object] {
+	return &l.blocks[n/blockSize-l.first/blockSize][n%blockSize]
+}
+
+func (l *eventLog) at(n int) Event[Object] { return *l.slot(n) }
+
+func (l *eventLog) add(event Event[Object]) {
+	if l.end%blockSize == 0 {
+		l.blocks = append(l.blocks, new([blockSize]Event[Object]))
+	}
+	*l.slot(l.end) = event
+	l.end++
+}
+
+func (l *eventLog) dropOldest() {
+	*l.slot(l.first) = Event[Object]{}
+	if l.first++; l.first%blockSize == 0 {
+		l.blocks = slices.Delete(l.blocks, 0, 1)
+	}
+}
+
+// maxGaps bounds the list of gaps. Further ones extend the last.
+const maxGaps = 1000
+
+// history is an Observer without its type.
+type history struct {
+	feed
+	limit  int
+	events eventLog
+	gaps   []Gap
+	// finished is set by the first Stop, with its failure to catch up, if any.
+	finished  time.Time
+	finishErr error
+}
+
+func (t *target) observe(ctx context.Context) (*history, error) {
+	h := &history{limit: cmp.Or(t.options.HistoryLimit, defaultHistoryLimit)}
+	return h, h.start(ctx, t, h.record)
+}
+
+func (h *history) record(change stream.Change) {
+	switch {
+	case change.Obj != nil:
+		h.events.add(eventOf(change, h.changed))
+		if h.events.end-h.events.first > h.limit {
+			h.events.dropOldest()
+		}
+	case change.Type != stream.Gap, !h.watching:
+	case len(h.gaps) == maxGaps:
+		h.gaps[maxGaps-1].To = time.Now()
+	default:
+		h.gaps = append(h.gaps, Gap{From: change.Time, To: time.Now(), Reason: change.Err.Error()})
+	}
+}
+
+// allGaps includes the events dropped at the limit. It must be called under the lock.
+func (h *history) allGaps() []Gap {
+	if h.events.first == 0 {
+		return slices.Clone(h.gaps)
+	}
+	return append([]Gap{{
+		From: h.started, To: h.events.at(h.events.first).Time,
+		Reason: fmt.Sprintf("the oldest %d events were dropped at the limit of %d; raise Options.HistoryLimit", h.events.first, h.limit),
+	}}, h.gaps...)
+}
+
+// gapError must be called under the lock.
+func (h *history) gapError() error {
+	gaps := h.allGaps()
+	if len(gaps) == 0 {
+		return nil
+	}
+	first := gaps[0]
+	return fmt.Errorf("%w of %s, from +%.1fs to +%.1fs (1 of %d): %s", ErrGap, h.explain().subject(),
+		first.From.Sub(h.started).Seconds(), first.To.Sub(h.started).Seconds(), len(gaps), text.Line(first.Reason, maxReason))
+}
+
+func (h *history) incomplete() error {
+	h.Lock()
+	defer h.Unlock()
+	ended := h.finishErr
+	if ended == nil && h.err != nil && h.finished.IsZero() {
+		ended = h.err
+	}
+	return errors.Join(ended, h.gapError())
+}
+
+func (h *history) finish(ctx context.Context) error {
+	err := h.catchUp(ctx)
+	h.Lock()
+	if h.finished.IsZero() {
+		h.finished, h.finishErr = time.Now(), err
+	}
+	h.Unlock()
+	h.stop()
+	return h.incomplete()
+}
+
+// follow yields each event, and whether it is the latest for now.
+func (h *history) follow(ctx context.Context) iter.Seq2[Event[Object], bool] {
+	return func(yield func(Event[Object], bool) bool) {
+		for next := 0; ; next++ {
+			var event Event[Object]
+			var latest bool
+			_ = h.await(ctx, func() bool { // Without an event, the sequence just ends.
+				if next = max(next, h.events.first); next < h.events.end {
+					event, latest = h.events.at(next), next == h.events.end-1
+				}
+				return event.Obj != nil || h.stopped || h.err != nil
+			})
+			if event.Obj == nil || !yield(event, latest) || latest && ctx.Err() != nil {
+				return
+			}
+		}
+	}
+}
+
+func (h *history) snapshot() []Event[Object] { return (&Observer[Object]{h}).Events() }
+
+func (h *history) recording() Recording {
+	events := h.snapshot()
+	h.Lock()
+	r := Recording{GVK: h.gvk, Start: h.started, End: cmp.Or(h.finished, time.Now()), Gaps: h.allGaps()}
+	if h.err != nil {
+		r.Gaps = append(r.Gaps, Gap{From: h.started.Add(h.err.Elapsed), To: r.End, Reason: h.err.Cause.Error()})
+	}
+	h.Unlock()
+	for _, event := range events {
+		obj, status := event.Obj, h.target.status(event.Obj)
+		status.Conditions = slices.Clone(status.Conditions)
+		r.Entries = append(r.Entries, RecordedEvent{
+			Time: event.Time, Action: event.Action, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID(),
+			Generation: obj.GetGeneration(), Terminating: obj.GetDeletionTimestamp() != nil, Status: status,
+		})
+	}
+	return r
+}

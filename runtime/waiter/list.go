@@ -1,0 +1,177 @@
+package waiter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
+)
+
+// Count says how many of the selected objects must match. Make one with [AtLeast], [Exactly],
+// [All] or [None].
+type Count struct {
+	rule countRule
+	n    int
+}
+
+type countRule int
+
+const (
+	atLeast countRule = iota + 1
+	exactly
+	all
+	none
+)
+
+// AtLeast is true when n or more objects match. A failed object just does not match.
+func AtLeast(n int) Count { return Count{atLeast, n} }
+
+// Exactly is true when n objects are selected and all of them match. A failed object ends the wait.
+func Exactly(n int) Count { return Count{exactly, n} }
+
+// All is true when at least one object is selected, every named one exists, and all of them
+// match. A failed object ends the wait.
+func All() Count { return Count{rule: all} }
+
+// None is true when no object matches, and so of an empty set. A failed object does not match;
+// one with a stale status is waited for.
+func None() Count { return Count{rule: none} }
+
+// String says what the count asks for, such as "at least 2".
+func (c Count) String() string {
+	switch c.rule {
+	case atLeast:
+		return fmt.Sprint("at least ", c.n)
+	case exactly:
+		return fmt.Sprint("exactly ", c.n)
+	case all:
+		return "all"
+	case none:
+		return "none"
+	default:
+		return "no count"
+	}
+}
+
+// listGoal is that of WaitForObjectList. Running totals make the work for each event constant.
+type listGoal struct {
+	progress *progress
+	count    Count
+	members  map[types.NamespacedName]member
+	totals   [broken + 1]int
+	// present counts the members of each name that has any, if names were asked for.
+	present map[string]int
+}
+
+func (t *target) waitForList(ctx context.Context, count Count) ([]Object, error) {
+	if count.rule == 0 || count.n < 0 {
+		return nil, invalid(errors.New("the count is unset or negative; pass AtLeast(n), Exactly(n), All() or None()"))
+	}
+	w := newWait(ctx, t, t.options.StableFor)
+	g := &listGoal{progress: &w.progress, count: count, members: map[types.NamespacedName]member{}, present: map[string]int{}}
+	err := w.run(ctx, g)
+
+	matches := make([]Object, 0, g.totals[holds])
+	for _, m := range g.members {
+		if m.outcome == holds {
+			matches = append(matches, m.obj)
+		}
+	}
+	slices.SortFunc(matches, func(a, b Object) int { return stream.CompareKeys(stream.KeyOf(a), stream.KeyOf(b)) })
+	return matches, err
+}
+
+func (g *listGoal) apply(change stream.Change, j judgement) error {
+	if change.Obj == nil {
+		return nil
+	}
+	key := stream.KeyOf(change.Obj)
+	if old, ok := g.members[key]; ok {
+		g.tally(key, old, -1)
+	}
+	if change.Type == stream.Deleted {
+		delete(g.members, key)
+		return nil
+	}
+	g.members[key] = member{change.Obj, j}
+	g.tally(key, g.members[key], +1)
+	if j.outcome == broken {
+		return fmt.Errorf("%s: %w", joinSet("/", key.Namespace, key.Name), j.err())
+	}
+	return nil
+}
+
+func (g *listGoal) tally(key types.NamespacedName, m member, delta int) {
+	g.totals[m.outcome] += delta
+	if len(g.progress.target.selector.Names) == 0 {
+		return
+	}
+	if g.present[key.Name] += delta; g.present[key.Name] == 0 {
+		delete(g.present, key.Name)
+	}
+}
+
+func (g *listGoal) assess() (outcome, error) {
+	selected, matched := len(g.members), g.totals[holds]
+	if g.totals[failed] > 0 && (g.count.rule == exactly || g.count.rule == all) {
+		first := slices.MinFunc(g.failures(), stream.CompareKeys)
+		return failed, errorLike(g.members[first].err(), "%s failed", joinSet("/", first.Namespace, first.Name))
+	}
+	var met bool
+	switch g.count.rule {
+	case atLeast:
+		met = matched >= g.count.n
+	case exactly:
+		met = selected == g.count.n && matched == selected
+	case all:
+		met = selected > 0 && matched == selected && len(g.present) == len(g.progress.target.selector.Names)
+	case none:
+		met = matched == 0 && g.totals[stale] == 0
+	}
+	if met && !g.progress.unserved {
+		return holds, nil
+	}
+	return pending, nil
+}
+
+func (g *listGoal) failures() []types.NamespacedName {
+	var keys []types.NamespacedName
+	for key, m := range g.members {
+		if m.outcome == failed {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (g *listGoal) explain(e *Error) {
+	t := g.progress.target
+	e.Goal = g.count.String() + " matching"
+	e.phrase = "does not have " + e.Goal
+	if g.count.rule == none {
+		e.phrase = "not free of matches"
+	}
+	e.Selected, e.Matched = len(g.members), g.totals[holds]
+
+	var offenders []offender
+	tooMany := g.count.rule == none || g.count.rule == exactly && e.Selected > g.count.n
+	for _, m := range g.members {
+		switch {
+		case m.outcome == holds && tooMany:
+			offenders = append(offenders, t.offender(e.GVK.Kind, member{m.obj, unmetBecause("it matches")}))
+		case m.outcome == holds, g.count.rule == none && (m.outcome == pending || m.outcome == failed):
+		default:
+			offenders = append(offenders, t.offender(e.GVK.Kind, m))
+		}
+	}
+	for _, name := range t.selector.Names {
+		if g.present[name] == 0 && e.Listed && !tooMany {
+			offenders = append(offenders, absentee(e.GVK.Kind, e.Namespace, name, "not found"))
+		}
+	}
+	e.blame(offenders)
+}

@@ -1,0 +1,98 @@
+package waiter
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// WaitForObjectState waits until the named object exists and all conditions hold on one version of
+// it, and returns that version. Every version that the watch delivers is judged, however brief,
+// on the caller's goroutine. Deletion or replacement ends the wait with [ErrDeleted], unless
+// [Options.TolerateDelete] is set.
+//
+// A failed wait returns the last version seen, if any, and an [*Error].
+func WaitForObjectState[T Object, L runtime.Object](ctx context.Context, client Client[L], name string, options Options, condition Condition[T], more ...Condition[T]) (T, error) {
+	return genericKind[T, L]().WaitForState(ctx, client, name, options, condition, more...)
+}
+
+// WaitForObjectReady is [WaitForObjectState] with [ObjectIsReady].
+func WaitForObjectReady[T Object, L runtime.Object](ctx context.Context, client Client[L], name string, options Options) (T, error) {
+	return genericKind[T, L]().WaitForNamedState(ctx, client, name, options, "Ready", ObjectIsReady[T])
+}
+
+// WaitForObjectDeleted waits until the named object is absent, or has another UID than the one
+// first seen or given in [Options.UID]. A resource that is not served has no objects.
+func WaitForObjectDeleted[L runtime.Object](ctx context.Context, client Client[L], name string, options Options) error {
+	t, err := newTarget(deletionWait, kindInfo{status: summarize}, client, byName(name), options, nil)
+	if err != nil {
+		return err
+	}
+	return t.waitForDeleted(ctx)
+}
+
+// WaitForObjectList waits until count is true of the selected objects. An object matches if all
+// conditions hold on it. It returns the matches, sorted by namespace and name, also when it fails.
+//
+// To wait for any one object of a resource, pass the zero Selector and AtLeast(1).
+func WaitForObjectList[T Object, L runtime.Object](ctx context.Context, client Client[L], selector Selector, options Options, count Count, conditions ...Condition[T]) ([]T, error) {
+	return genericKind[T, L]().WaitForList(ctx, client, selector, options, count, conditions...)
+}
+
+// EnsureObjectState checks that all conditions hold on the named object now and throughout the
+// period. It fails with [ErrFailed] at the first version that breaks one, with [ErrDeleted] if the
+// object is or goes missing, and with [ErrGap] if a version may have been missed. It passes over a
+// stale status, but does not end on one.
+func EnsureObjectState[T Object, L runtime.Object](ctx context.Context, client Client[L], name string, options Options, period time.Duration, condition Condition[T], more ...Condition[T]) error {
+	return genericKind[T, L]().EnsureState(ctx, client, name, options, period, condition, more...)
+}
+
+// ObserveObject records every change to the selected objects, until the observer is stopped or ctx
+// ends. It returns once the watch is open, so nothing done after that is missed. It never polls: a
+// client that cannot watch is an error.
+func ObserveObject[T Object, L runtime.Object](ctx context.Context, client Client[L], selector Selector, options Options) (*Observer[T], error) {
+	return genericKind[T, L]().Observe(ctx, client, selector, options)
+}
+
+// HandleObjectEvents calls handler for every change to the selected objects, starting with the
+// creation of those that exist, until the subscription is stopped or ctx ends. It returns once the
+// watch is open. It never polls: a client that cannot watch is an error.
+func HandleObjectEvents[T Object, L runtime.Object](ctx context.Context, client Client[L], selector Selector, options Options, handler Handler[T]) (*Subscription[T], error) {
+	return genericKind[T, L]().HandleEvents(ctx, client, selector, options, handler)
+}
+
+// CollectObject adds the selected objects to a collector, with one watch, and returns at once. An
+// object is [Current] when all conditions hold on it; with none given, [ObjectIsReady] decides.
+func CollectObject[T Object, L runtime.Object](collector *Collector, client Client[L], selector Selector, options Options, conditions ...Condition[T]) error {
+	return genericKind[T, L]().Collect(collector, client, selector, options, ObjectIsReady[T], conditions...)
+}
+
+// ObjectIsReady is the default Ready rule, for typed and unstructured objects.
+//
+// Built-in kinds have rules of their own. Any other kind is ready when the first present of its
+// Ready, Available and Succeeded conditions is True and Reconciling is not, and has failed when
+// Stalled is True. A kind with no status is ready once it exists; an unstructured custom resource
+// without one is taken to be waiting for its controller. A stale status decides nothing.
+func ObjectIsReady[T Object](obj T) (bool, error) {
+	if hasNoStatus(obj) {
+		return subject{obj: obj}.exists().result()
+	}
+	gvk := kindOf(obj)
+	if gvk.Version == "" {
+		gvk.Kind = "" // Of an unknown group, so a Pod only in name.
+	}
+	return subject{obj, summarize(obj)}.ready(gvk.GroupKind()).result()
+}
+
+// ObjectHasCondition holds when status.conditions has that type with that status. A stale status
+// decides nothing.
+func ObjectHasCondition[T Object](conditionType string, status metav1.ConditionStatus) Condition[T] {
+	return genericKind[T, runtime.Object]().HasCondition(conditionType, string(status))
+}
+
+// ObjectInPhase holds when status.phase is one of phases. A stale status decides nothing.
+func ObjectInPhase[T Object](phases ...string) Condition[T] {
+	return genericKind[T, runtime.Object]().InPhase(phases...)
+}

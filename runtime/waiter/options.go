@@ -1,0 +1,128 @@
+package waiter
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const (
+	defaultPollInterval = 250 * time.Millisecond
+	defaultStallTimeout = 30 * time.Second
+	defaultHistoryLimit = 100_000
+)
+
+// Options adjusts one call. The zero value suits most. An option that the call cannot honour is
+// an error. Time limits are not options: they come from the context.
+type Options struct {
+	// TolerateDelete lets a state wait outlive a deletion: the conditions also judge the deleted
+	// object, and if they do not hold, the wait goes on. It makes an observer's Await, InOrder
+	// and Never judge deleted objects too.
+	TolerateDelete bool
+	// UID ties a named wait to one incarnation of the object. If that is absent at the start, it
+	// counts as deleted.
+	UID types.UID
+	// MinGeneration makes a state wait or Ensure pass over older copies of the object, which gives
+	// read-your-writes through a cache.
+	MinGeneration int64
+	// IgnoreGeneration makes generated conditions take a status as it stands, even if it has not
+	// caught up with metadata.generation.
+	IgnoreGeneration bool
+	// StableFor makes a state or list wait go on until it has held this long without a break.
+	StableFor time.Duration
+	// PollInterval is the pause between reads where there is no watch. The default is 250 ms.
+	PollInterval time.Duration
+	// RetryForbidden keeps trying when the server forbids every way to read, as it may while
+	// roles are being set up.
+	RetryForbidden bool
+	// StallTimeout is how long a silent connection can go unnoticed: a read is abandoned after
+	// this time, and a watch is renewed. The default is 30 s.
+	StallTimeout time.Duration
+	// HistoryLimit is the number of events that an observer keeps. Past it, the oldest are
+	// dropped and the observer reports [ErrGap]. The default is 100,000.
+	HistoryLimit int
+	// Diagnose runs only when a wait has failed, with a context of its own that lasts two
+	// seconds. The lines it returns are added to the error. See [WarningEvents].
+	Diagnose func(ctx context.Context, failure *Error) ([]string, error)
+}
+
+// Selector chooses among the objects that a client can see. An object must meet every part that
+// is set, so the zero value selects all.
+type Selector struct {
+	// Names are values of metadata.name.
+	Names []string
+	// Labels is a label selector, such as "app=db,tier in (a,b)".
+	Labels string
+	// Fields is a field selector, such as "status.phase=Running".
+	Fields string
+}
+
+func (s Selector) describe() string {
+	var parts []string
+	if len(s.Names) > 0 {
+		parts = append(parts, "names "+strings.Join(s.Names, ","))
+	}
+	if s.Labels != "" {
+		parts = append(parts, "labels "+s.Labels)
+	}
+	if s.Fields != "" {
+		parts = append(parts, "fields "+s.Fields)
+	}
+	if parts == nil {
+		return "all"
+	}
+	return strings.Join(parts, "; ")
+}
+
+// helper is a family of calls, named as an error message would.
+type helper string
+
+const (
+	stateWait    helper = "a state wait"
+	deletionWait helper = "a wait for deletion"
+	listWait     helper = "a list wait"
+	ensure       helper = "Ensure"
+	observer     helper = "an observer"
+	handler      helper = "a handler"
+	collector    helper = "a collector"
+)
+
+func (h helper) isNamed() bool { return h == stateWait || h == deletionWait || h == ensure }
+
+func (o *Options) validate(h helper) error {
+	except := func(helpers ...helper) bool { return !slices.Contains(helpers, h) }
+	for _, option := range []struct {
+		name     string
+		value    int64
+		honoured bool
+	}{
+		{"TolerateDelete", one(o.TolerateDelete), h == stateWait || h == observer},
+		{"UID", one(o.UID != ""), h.isNamed()},
+		{"MinGeneration", o.MinGeneration, h == stateWait || h == ensure},
+		{"IgnoreGeneration", one(o.IgnoreGeneration), except(deletionWait, handler)},
+		{"StableFor", int64(o.StableFor), h == stateWait || h == listWait},
+		{"PollInterval", int64(o.PollInterval), except(observer, handler)},
+		{"StallTimeout", int64(o.StallTimeout), true},
+		{"HistoryLimit", int64(o.HistoryLimit), h == observer},
+		{"Diagnose", one(o.Diagnose != nil), except(handler)},
+	} {
+		if option.value < 0 {
+			return fmt.Errorf("Options.%s is negative; leave it zero for the default", option.name)
+		}
+		if option.value > 0 && !option.honoured {
+			return fmt.Errorf("%s cannot honour Options.%s; leave it unset", h, option.name)
+		}
+	}
+	return nil
+}
+
+func one(set bool) int64 {
+	if set {
+		return 1
+	}
+	return 0
+}

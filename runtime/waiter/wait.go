@@ -1,0 +1,135 @@
+package waiter
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
+)
+
+// goal is what a blocking helper waits for.
+type goal interface {
+	// apply takes each change. For one that carries an object, j is what the conditions made of it.
+	// An error ends the wait; errMet ends it well.
+	apply(change stream.Change, j judgement) error
+	// assess is called whenever the changes so far add up to a state that the server has been in.
+	// A stale outcome keeps the clock of the period running.
+	assess() (outcome, error)
+	explain(e *Error)
+}
+
+var errMet = errors.New("the goal is met")
+
+// wait runs a stream on the caller's goroutine until a goal has held for a period.
+type wait struct {
+	stream *stream.Stream
+	period time.Duration
+
+	// mu guards the rest against progress reports. It is not held while conditions run, since a
+	// report is wanted most when one hangs.
+	mu sync.Mutex
+	progress
+	goal goal
+	// since is when the goal began to hold, or zero.
+	since time.Time
+	timer *time.Timer
+	// lasted says that the stream has shown the whole period.
+	lasted bool
+}
+
+func newWait(ctx context.Context, t *target, period time.Duration) *wait {
+	return &wait{stream: stream.New(t.config), period: period, progress: newProgress(ctx, t)}
+}
+
+func (w *wait) run(ctx context.Context, g goal) error {
+	w.goal = g
+	defer showProgress(ctx, w.explain)()
+	defer func() {
+		if w.timer != nil {
+			w.timer.Stop()
+		}
+	}()
+
+	var end error
+	err := w.stream.Run(ctx, func(change stream.Change) bool {
+		var j judgement
+		if change.Obj != nil && (change.Type != stream.Deleted || w.target.options.TolerateDelete) {
+			j = w.target.options.judge(change.Obj, w.target.checks)
+		}
+		end = w.step(change, j)
+		return end == nil
+	})
+	switch {
+	case errors.Is(end, errMet):
+		return nil
+	case end != nil:
+		err = end
+	}
+	return w.target.options.diagnose(ctx, w.explain().endedBy(ctx, err))
+}
+
+func (w *wait) step(change stream.Change, j judgement) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.note(change)
+	if err := w.goal.apply(change, j); err != nil {
+		return err
+	}
+	switch {
+	case change.Type == stream.Gap, change.Type == stream.Deleted && w.target.helper.isNamed():
+		w.since, w.lasted = time.Time{}, false
+	case change.Type == stream.CaughtUp:
+		w.lasted = w.lasted || !w.since.IsZero() && change.Time.Sub(w.since) >= w.period
+	}
+	if complete := change.Obj != nil && !change.Partial || change.Type == stream.Listed || change.Type == stream.CaughtUp; !complete {
+		return nil
+	}
+
+	switch outcome, err := w.goal.assess(); {
+	case err != nil:
+		return err
+	case outcome == holds && (w.period == 0 || w.lasted):
+		return errMet
+	case outcome == holds && w.since.IsZero():
+		w.startPeriod()
+	case outcome > stale:
+		w.since, w.lasted = time.Time{}, false
+	}
+	return nil
+}
+
+// startPeriod arranges to catch up with the server when the period ends: a watch that has gone
+// silent looks just like a state that lasts.
+func (w *wait) startPeriod() {
+	w.since = time.Now()
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+	w.timer = time.AfterFunc(w.period, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if !w.since.IsZero() {
+			w.stream.CatchUp()
+		}
+	})
+}
+
+func (w *wait) explain() *Error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	e := w.progress.explain()
+	w.goal.explain(e)
+	if w.period == 0 {
+		return e
+	}
+	if e.phrase == "" {
+		e.phrase = "not " + e.Goal
+	}
+	e.phrase += " for " + w.period.String()
+	if !w.since.IsZero() {
+		e.phrase += " (held for " + round(time.Since(w.since)).String() + ")"
+	}
+	return e
+}
