@@ -19,7 +19,7 @@ import (
 func list(patterns []string, mode packages.LoadMode, env ...string) ([]*packages.Package, error) {
 	goflags, err := exec.Command("go", "env", "GOFLAGS").CombinedOutput()
 	if err != nil {
-		return nil, fmt.Errorf("running the go command: %w: %s", err, oneLine(string(goflags)))
+		return nil, fmt.Errorf("running the go command: %s; check that Go is installed and on the PATH", oneLine(err.Error()+" "+string(goflags)))
 	}
 	config := &packages.Config{Mode: mode | packages.NeedName | packages.NeedFiles, Env: append(os.Environ(), env...)}
 	if strings.Contains(string(goflags), "-mod=mod") {
@@ -28,7 +28,7 @@ func list(patterns []string, mode packages.LoadMode, env ...string) ([]*packages
 	}
 	listed, err := packages.Load(config, patterns...)
 	if err != nil {
-		return nil, fmt.Errorf("listing packages: %s", oneLine(err.Error()))
+		return nil, fmt.Errorf("listing packages: %s", oneLine(strings.TrimPrefix(err.Error(), "err: exit status 1: stderr: ")))
 	}
 	return listed, nil
 }
@@ -72,7 +72,7 @@ func reportMissing(patterns []string, roots []*packages.Package, faults *fault.L
 		}
 		prefix, _, _ := strings.Cut(normalize(pattern), "...")
 		if !slices.ContainsFunc(roots, func(root *packages.Package) bool {
-			return strings.HasPrefix(spelledLike(pattern, root)+"/", prefix)
+			return !reported[root.ID] && strings.HasPrefix(spelledLike(pattern, root)+"/", prefix)
 		}) {
 			faults.Add(token.Position{}, pattern+" matches no packages", suggestPackage(pattern))
 		}
@@ -83,6 +83,9 @@ func reportMissing(patterns []string, roots []*packages.Package, faults *fault.L
 func suggestPackage(pattern string) string {
 	const otherwise = "check the path, and that go.mod requires its module"
 	name, wildcard := strings.CutSuffix(normalize(pattern), "/...")
+	if info, err := os.Stat(name); err == nil && info.IsDir() && !isDirectory(pattern) {
+		return fault.Suggest(pattern, []string{"./" + pattern}, otherwise)
+	}
 	parent := name
 	for range 3 {
 		if parent = path.Dir(parent); parent == "." || parent == path.Dir(parent) {
