@@ -155,29 +155,42 @@ func (b *builder) checkNames(pkg *Package, candidates []*candidate, neighbours *
 			if pos, declared := c.statePos[id.state]; declared {
 				this.state, this.pos = id.state.Name, pos
 			}
-			rename := fmt.Sprintf("list the kinds with --kinds and rename this one, as in %s=%s", c.qualifiedName(), c.kind.Name+exported(c.kind.Version))
 			if other, taken := owners[id.name]; taken && once([2]source{this, other}) {
-				remedy := rename
-				if this.state != "" || other.state != "" {
-					remedy = "rename the state, or " + remedy
-				}
-				if c.pkg != other.candidate.pkg {
-					remedy += ", or use --layout versioned"
-				}
-				b.faults.Add(this.pos, fmt.Sprintf("%s would be generated for both %s and %s (%s)", id.name, this, other, fault.Where(other.pos)), remedy)
+				b.reportCollision(id.name, this, other)
 			}
 			owners[id.name] = this
 
 			// All of a kind's names collide with another run's, but each hand-written one needs its own fix.
 			if existing, taken := neighbours.Declared[id.name]; taken && (!existing.Generated || once([2]source{this})) {
-				remedy := "remove or rename it, or leave its family out of --helpers, or " + rename
+				remedy := "remove or rename it, or leave its family out of --helpers, or " + c.renameRemedy()
 				if existing.Generated {
-					remedy = "delete that file if it is left from an earlier run, or " + rename
+					remedy = "delete that file if it is left from an earlier run, or " + c.renameRemedy()
 				}
 				b.faults.Add(existing.Pos, fmt.Sprintf("%s is declared here and would be generated for %s (%s)", id.name, this, fault.Where(this.pos)), remedy)
 			}
 		}
 	}
+}
+
+func (b *builder) reportCollision(name string, this, other source) {
+	if this.state == "" && other.state != "" {
+		this, other = other, this // The state is the easier to change.
+	}
+	remedy := this.candidate.renameRemedy()
+	switch {
+	case this.candidate == other.candidate:
+		remedy = "rename the state"
+	case this.state != "":
+		remedy = "rename the state, or " + remedy
+	}
+	if this.candidate.pkg != other.candidate.pkg {
+		remedy += ", or use --layout versioned"
+	}
+	b.faults.Add(this.pos, fmt.Sprintf("%s would be generated for both %s and %s (%s)", name, this, other, fault.Where(other.pos)), remedy)
+}
+
+func (c *candidate) renameRemedy() string {
+	return fmt.Sprintf("list the kinds with --kinds and rename this one, as in %s=%s", c.qualifiedName(), c.kind.Name+exported(c.kind.Version))
 }
 
 // nameShared names what a file declares once, whatever its kinds.
