@@ -82,8 +82,9 @@ func (p *Progress) Update(status waiter.ObjectStatus) {
 	}
 	if status.Removed {
 		delete(p.rows, status.ID)
-		// A selector's own row leaves when the first match arrives, which has its own line.
-		if previous != nil && status.Name != "" {
+		if status.Name == "" {
+			p.writeLine(next.object, "matched") // a selector has a row only while nothing matches
+		} else {
 			p.writeLine(next.object, "removed")
 		}
 		return

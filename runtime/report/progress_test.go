@@ -12,7 +12,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 )
@@ -82,6 +85,29 @@ func TestProgressLines(t *testing.T) {
 		closeProgress(t, p)
 		p.Update(statusOf(9, "Pod", "after-close", waiter.Current, ""))
 		checkGolden(t, "progress-lines", out.String())
+	})
+}
+
+func TestLastLineCountsOnlyWhatASelectorMatched(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		p := NewProgress(&out)
+		collector := waiter.NewCollector(t.Context(), waiter.CollectorOptions{OnChange: p.Update})
+		pods := fake.NewClientset(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "migrate", Labels: map[string]string{"app": "orders"}},
+			Status:     corev1.PodStatus{Phase: corev1.PodSucceeded},
+		}).CoreV1().Pods("shop")
+		err := errors.Join(
+			waiter.CollectObject[*corev1.Pod](collector, pods, waiter.Selector{Labels: "app=orders"}, waiter.Options{}),
+			collector.Wait(t.Context()))
+		collector.Stop()
+		if err := errors.Join(err, p.Close()); err != nil {
+			t.Fatal(err)
+		}
+		lines := strings.Split(strings.TrimSpace(out.String()), "\n")
+		if !strings.Contains(lines[len(lines)-1], "[1 of 1 ready]") {
+			t.Errorf("the last line should say that all is ready:\n%s", out.String())
+		}
 	})
 }
 
