@@ -48,6 +48,8 @@ type Error struct {
 	// Goal is what was waited for, such as "Ready".
 	Goal    string
 	Elapsed time.Duration
+	// Period is how long the goal had to hold, if at all, and Held how long it had at the end.
+	Period, Held time.Duration
 	// Cause is what ended the wait.
 	Cause error
 
@@ -144,10 +146,10 @@ func (e *Error) Error() string {
 		line("status", e.Object.describeStatus())
 		line("history", e.describeHistory())
 	case !e.Listed && e.Offenders == nil:
-		line("seen", "nothing: no read has succeeded")
+		line("seen", "nothing, since no read has succeeded")
 	case e.omitCounts:
 	case e.Name != "":
-		line("seen", "never: the object has not existed")
+		line("seen", "never; no such object exists")
 	case e.Selected == 0 && e.Offenders == nil:
 		line("counts", "nothing matched the selector")
 	default:
@@ -158,6 +160,9 @@ func (e *Error) Error() string {
 	}
 	if e.OmittedOffenders > 0 {
 		line("unmet", fmt.Sprintf("and %d more", e.OmittedOffenders))
+	}
+	if e.Period > 0 {
+		line("period", fmt.Sprintf("held for %v of %v", round(e.Held), e.Period))
 	}
 	switch {
 	case e.LastAPIError == nil, errors.Is(e.Cause, e.LastAPIError):
@@ -203,7 +208,7 @@ func (e *Error) describeHistory() string {
 }
 
 func (u Unmet) describe(goal string) string {
-	if u.Condition == goal && u.Reason != "" {
+	if u.Condition == goal && u.Reason != "" || strings.HasPrefix(u.Reason, u.Condition+" is ") {
 		return u.Reason
 	}
 	return joinSet(": ", u.Condition, u.Reason)

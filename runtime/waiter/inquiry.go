@@ -24,9 +24,9 @@ type inquiry struct {
 	trail trail
 }
 
-func (h *history) inquire(goal string) *inquiry {
+func (h *history) inquire(goal string, started time.Time) *inquiry {
 	return &inquiry{
-		history: h, goal: goal, started: time.Now(),
+		history: h, goal: goal, started: started,
 		latest: map[types.NamespacedName]member{}, trail: trail{progress: &h.progress},
 	}
 }
@@ -83,7 +83,7 @@ func (h *history) search(ctx context.Context, checks []check) (Object, error) {
 	if err := validateChecks(checks); err != nil {
 		return nil, err
 	}
-	q := h.inquire("seen " + unnamedState)
+	q := h.inquire("seen "+unnamedState, time.Now())
 	defer showProgress(ctx, q.explain)()
 	var last Object
 	for event, latest := range h.follow(ctx) {
@@ -122,7 +122,7 @@ func (h *history) inOrder(ctx context.Context, states []check) error {
 	if err := validateChecks(states); err != nil {
 		return err
 	}
-	q := h.inquire("seen in that order")
+	q := h.inquire("seen to pass through the states in order", h.started)
 	events, err := h.review(ctx)
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (h *history) never(ctx context.Context, checks []check) error {
 	if err := validateChecks(checks); err != nil {
 		return err
 	}
-	q := h.inquire("kept out of that state")
+	q := h.inquire("kept out of the forbidden state", h.started)
 	events, err := h.review(ctx)
 	// Even an incomplete history can show that the state did occur.
 	for _, event := range events {

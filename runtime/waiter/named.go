@@ -28,6 +28,9 @@ func (t *trail) record(change stream.Change, j judgement) error {
 }
 
 func (t *trail) add(event Event[Object], j judgement) {
+	if event.Action == Deleted && !t.progress.target.options.TolerateDelete {
+		j.unmet = t.last.unmet // The deleted object was not judged.
+	}
 	t.last, t.exists = member{event.Obj, j}, event.Action != Deleted
 	if transition := t.progress.target.transition(event); transition != "" {
 		t.history = append(t.history, Transition{After: event.Time.Sub(t.progress.started), Change: transition})

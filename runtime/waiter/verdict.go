@@ -30,7 +30,7 @@ type verdict struct {
 	asItStands *verdict
 }
 
-func (v *verdict) Error() string { return joinSet(": ", v.name, v.reason) }
+func (v *verdict) Error() string { return Unmet{v.name, v.reason}.describe("") }
 
 func (v *verdict) Unwrap() error { return v.cause }
 
@@ -126,7 +126,10 @@ type judgement struct {
 }
 
 // err is the error that ended the evaluation, for a failed or broken outcome.
-func (j judgement) err() error { return j.unmet[len(j.unmet)-1] }
+func (j judgement) err() error {
+	last := j.unmet[len(j.unmet)-1]
+	return errorLike(last, "%s", last.reason)
+}
 
 // check is a Condition without its type, so that the helpers are compiled once and not for each kind.
 type check func(Object) *verdict

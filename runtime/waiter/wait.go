@@ -121,15 +121,8 @@ func (w *wait) explain() *Error {
 	defer w.mu.Unlock()
 	e := w.progress.explain()
 	w.goal.explain(e)
-	if w.period == 0 {
-		return e
-	}
-	if e.phrase == "" {
-		e.phrase = "not " + e.Goal
-	}
-	e.phrase += " for " + w.period.String()
-	if !w.since.IsZero() {
-		e.phrase += " (held for " + round(time.Since(w.since)).String() + ")"
+	if e.Period = w.period; !w.since.IsZero() {
+		e.Held = time.Since(w.since)
 	}
 	return e
 }

@@ -1,0 +1,16 @@
+package readiness
+
+import (
+	"testing"
+
+	"github.com/waiter-gen/waiter-gen/internal/builtin"
+)
+
+// The rules themselves are compared with kstatus in the test module.
+func TestTheGeneratorKnowsEachRule(t *testing.T) {
+	for kind := range rules {
+		if !builtin.HasReadyRule(kind.Group, kind.Kind) {
+			t.Errorf("package builtin lacks %s", kind)
+		}
+	}
+}
