@@ -79,7 +79,7 @@ func generate(args *Args, patterns []string) ([]*write.File, error) {
 		return files, err
 	}
 	orphans, err := findOrphans(program, options, files)
-	return append(files, orphans...), err
+	return slices.Concat(files, orphans), err
 }
 
 // findOrphans returns the files of a versioned layout that this run wrote once and would not write now: those whose

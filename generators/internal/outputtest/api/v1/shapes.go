@@ -86,17 +86,21 @@ type ClassicList struct {
 	Items []Classic `json:"items"`
 }
 
-// The parts of a Classic's status.
 type (
-	ClassicPhase           string
-	ClassicConditionType   string
+	// ClassicPhase is a phase of the kind's own.
+	ClassicPhase string
+	// ClassicConditionType is a condition type of the kind's own.
+	ClassicConditionType string
+	// ClassicConditionStatus is a condition status of the kind's own.
 	ClassicConditionStatus string
 
+	// ClassicStatus is a Classic's status.
 	ClassicStatus struct {
 		ObservedGeneration int32              `json:"observedGeneration,omitempty"`
 		Phase              ClassicPhase       `json:"phase,omitempty"`
 		Conditions         []ClassicCondition `json:"conditions,omitempty"`
 	}
+	// ClassicCondition is a condition with no observedGeneration.
 	ClassicCondition struct {
 		Type    ClassicConditionType   `json:"type"`
 		Status  ClassicConditionStatus `json:"status"`
@@ -117,13 +121,14 @@ type OptionalList struct {
 	Items []Optional `json:"items"`
 }
 
-// The parts of an Optional's status.
 type (
+	// OptionalStatus is an Optional's status.
 	OptionalStatus struct {
 		ObservedGeneration *int64                `json:"observedGeneration,omitempty"`
 		Phase              *hidden.Verdict       `json:"phase,omitempty"`
 		Conditions         *[]*OptionalCondition `json:"conditions,omitempty"`
 	}
+	// OptionalCondition is a condition whose every field may be nil.
 	OptionalCondition struct {
 		Type               *string                 `json:"type"`
 		Status             *metav1.ConditionStatus `json:"status"`
@@ -145,12 +150,13 @@ type ProtoList struct {
 	Items []*Proto `json:"items"`
 }
 
-// The parts of a Proto's status.
 type (
+	// ProtoStatus is a Proto's status.
 	ProtoStatus struct {
 		Conditions         []*ProtoCondition `protobuf:"bytes,1,rep,name=conditions,proto3" json:"conditions,omitempty"`
 		ObservedGeneration int64             `protobuf:"varint,2,opt,name=observed_generation,json=observedGeneration,proto3" json:"observed_generation,omitempty"`
 	}
+	// ProtoCondition is a condition of plain strings.
 	ProtoCondition struct {
 		Type    string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 		Status  string `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`

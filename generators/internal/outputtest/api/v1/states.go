@@ -30,14 +30,16 @@ type DatabaseList struct {
 	Items []Database `json:"items"`
 }
 
-// The parts of a Database.
 type (
+	// Zone is a named string.
 	Zone string
 
+	// DatabaseSpec is a Database's spec.
 	DatabaseSpec struct {
 		Replicas *int32 `json:"replicas,omitempty"`
 		Zone     string `json:"zone,omitempty"`
 	}
+	// DatabaseStatus is a Database's status.
 	DatabaseStatus struct {
 		ObservedGeneration int64              `json:"observedGeneration,omitempty"`
 		Conditions         []metav1.Condition `json:"conditions,omitempty"`
@@ -50,6 +52,7 @@ type (
 		Size               resource.Quantity  `json:"size"`
 		Primary            *Member            `json:"primary,omitempty"`
 	}
+	// Member is a type that refers to itself.
 	Member struct {
 		Zone     Zone    `json:"zone,omitempty"`
 		Shards   uint8   `json:"shards,omitempty"`
