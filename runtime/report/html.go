@@ -56,11 +56,11 @@ type laneView struct {
 }
 
 type trackView struct {
-	Name  string
-	Bands []shape
+	Name          string
+	Bands, Labels []shape
 }
 
-// shape is a band or, without a width, a mark. Positions are in percent.
+// shape is a band, a label or, without a width, a mark. Positions are in percent.
 type shape struct {
 	Class, Label, Tip string
 	Left, Width       string
@@ -109,11 +109,11 @@ func (t *Timeline) sectionView(s *section) sectionView {
 	for _, period := range [][2]time.Time{{t.start, s.start}, {s.end, t.end}} {
 		// Observers that start or stop together still do so moments apart.
 		if period[1].Sub(period[0]) > t.axis()/200 {
-			view.Blind = append(view.Blind, t.bandShape(period[0], period[1], "unobserved", "", "Not observed", ""))
+			view.Blind = append(view.Blind, t.bandShape(period[0], period[1], "unobserved", "Not observed", ""))
 		}
 	}
 	for _, gap := range s.gaps {
-		view.Blind = append(view.Blind, t.bandShape(gap.From, gap.To, "gap", "", "Gap: events may be missing", gap.Reason))
+		view.Blind = append(view.Blind, t.bandShape(gap.From, gap.To, "gap", "Gap: events may be missing", gap.Reason))
 	}
 	return view
 }
@@ -121,7 +121,7 @@ func (t *Timeline) sectionView(s *section) sectionView {
 func (t *Timeline) laneView(l *lane, phaseClass func(string) string) laneView {
 	view := laneView{Name: l.name}
 	for _, b := range l.life.bands {
-		view.Life = append(view.Life, t.bandShape(b.from, b.to, b.value, "", b.value, b.message))
+		view.Life = append(view.Life, t.bandShape(b.from, b.to, b.value, b.value, b.message))
 	}
 	for _, e := range l.events {
 		tip := string(e.milestone) + "\n" + t.offset(e.at)
@@ -150,17 +150,31 @@ func (t *Timeline) trackView(tr *track, classOf func(value string) string) track
 			class += " stale"
 		}
 		heading := change{what: tr.name + "=" + b.value, reason: b.reason}.String()
-		view.Bands = append(view.Bands,
-			t.bandShape(b.from, b.to, class, join(" · ", b.value, b.reason), heading, join("\n", b.message, b.staleness)))
+		view.Bands = append(view.Bands, t.bandShape(b.from, b.to, class, heading, join("\n", b.message, b.staleness)))
 	}
+	view.Labels = t.labels(tr.bands)
 	return view
 }
 
-func (t *Timeline) bandShape(from, to time.Time, class, label, heading, detail string) shape {
+// labels spans one label over adjoining bands that share a value and a reason.
+func (t *Timeline) labels(bands []band) []shape {
+	var labels []shape
+	var run band
+	for i, b := range bands {
+		if i == 0 || b.value != run.value || b.reason != run.reason || !b.from.Equal(run.to) {
+			run = b
+			labels = append(labels, shape{Label: join(" · ", b.value, b.reason), Left: t.percent(b.from.Sub(t.start))})
+		}
+		run.to = b.to
+		labels[len(labels)-1].Width = t.percent(run.to.Sub(run.from))
+	}
+	return labels
+}
+
+func (t *Timeline) bandShape(from, to time.Time, class, heading, detail string) shape {
 	period := fmt.Sprintf("%s to %s (%s)", t.offset(from), t.offset(to), to.Sub(from).Round(time.Millisecond))
 	return shape{
 		Class: "band " + class,
-		Label: label,
 		Tip:   join("\n", heading, period, detail),
 		Left:  t.percent(from.Sub(t.start)),
 		Width: t.percent(to.Sub(from)),

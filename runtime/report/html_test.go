@@ -79,8 +79,10 @@ func TestPageShapes(t *testing.T) {
 		switch {
 		case n.Data == "h2", attribute(n, "class") == "names" && n.FirstChild != nil:
 			fmt.Fprintln(&out, content(n))
+		case attribute(n, "class") == "label":
+			fmt.Fprintf(&out, "  label | %s | %q\n", attribute(n, "style"), content(n))
 		case n.Data == "i" && attribute(n, "style") != "":
-			fmt.Fprintf(&out, "  %s | %s | %q | %q\n", attribute(n, "class"), attribute(n, "style"), content(n), attribute(n, "title"))
+			fmt.Fprintf(&out, "  %s | %s | %q\n", attribute(n, "class"), attribute(n, "style"), attribute(n, "title"))
 		}
 	}
 	checkGolden(t, "page-shapes", out.String())

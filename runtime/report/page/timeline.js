@@ -3,7 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const viewport = byId("viewport"), chart = byId("chart"), ticks = byId("ticks"), tip = byId("tip");
 const lanes = [...document.querySelectorAll(".lane")];
-const tracks = [...document.querySelectorAll(".track")].map((track) => [...track.children]);
+const trackLabels = [...document.querySelectorAll(".track")].map((track) => [...track.querySelectorAll(".label")]);
 const blinds = [...document.querySelectorAll(".blind")];
 const seconds = Number(chart.dataset.seconds);
 
@@ -73,11 +73,11 @@ function drawAxis() {
 // A band that starts left of the window keeps its label in sight.
 let indented = [];
 function indentLabels() {
-  for (const band of indented) band.style.textIndent = "";
+  for (const label of indented) label.style.textIndent = "";
   const width = ticks.offsetWidth, scrolled = viewport.scrollLeft;
-  const cutOff = (band) => scrolled - parseFloat(band.style.left) / 100 * width;
-  indented = scrolled ? tracks.map((bands) => bands.findLast((band) => cutOff(band) > 0)).filter(Boolean) : [];
-  for (const band of indented) band.style.textIndent = cutOff(band) + 6 + "px";
+  const cutOff = (label) => scrolled - parseFloat(label.style.left) / 100 * width;
+  indented = scrolled ? trackLabels.map((labels) => labels.findLast((label) => cutOff(label) > 0)).filter(Boolean) : [];
+  for (const label of indented) label.style.textIndent = cutOff(label) + 6 + "px";
 }
 
 byId("zoom-in").onclick = () => zoomBy(2);
