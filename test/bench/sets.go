@@ -1,0 +1,222 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/polling/collector"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/polling/event"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/watcher"
+	"sigs.k8s.io/cli-utils/pkg/object"
+
+	"github.com/waiter-gen/waiter-gen/runtime/waiter"
+	"github.com/waiter-gen/waiter-gen/test/internal/waiters"
+)
+
+// sets waits for all Pods of a namespace to be ready. A tenth of them turn so during the wait.
+func (b *bench) sets(ctx context.Context) ([]line, error) {
+	few, many := b.pods, b.pods*growth
+	jobs, samples := map[int]job{}, map[int]map[string][]sample{few: {}, many: {}}
+	for _, n := range []int{few, many} {
+		namespace, err := b.cluster.newPods(ctx, n)
+		if err != nil {
+			return nil, err
+		}
+		jobs[n] = job{Namespace: namespace, Objects: n, Watches: 1, Changes: max(n/10, 1)}
+	}
+	names := []string{"list", "collector", "kstatus", "list-bare", "list-typed", "collector-typed"}
+	for range min(b.fewRounds, 3) {
+		for _, n := range []int{few, many} {
+			j := jobs[n]
+			if err := b.cluster.setPods(ctx, j.Namespace, j.Changes, false); err != nil {
+				return nil, err
+			}
+			turnReady := func() error { return b.cluster.setPods(ctx, j.Namespace, j.Changes, true) }
+			if err := b.heat(ctx, j, names, turnReady, samples[n]); err != nil {
+				return nil, err
+			}
+		}
+	}
+
+	of := func(name string, n int) sample { return summarize(samples[n][name]) }
+	var lines []line
+	for _, helper := range []struct{ task, title string }{{"list", "List wait"}, {"collector", "Collector"}} {
+		measure := func(what string, n int) string { return fmt.Sprintf("%s, %v Pods: %s", helper.title, count(n), what) }
+		small, large, typed := of(helper.task, few), of(helper.task, many), of(helper.task+"-typed", many)
+		smaller := fmt.Sprintf("%v Pods", count(few))
+		lines = append(lines,
+			compare(measure("CPU", few), small.CPU, "kstatus", of("kstatus", few).CPU).within(0.5),
+			compare(measure("CPU", many), large.CPU, "kstatus", of("kstatus", many).CPU).within(0.5),
+			compare(measure("CPU", many), large.CPU, "a bare list and watch", of("list-bare", many).CPU),
+			compare(measure("CPU, typed client", many), typed.CPU, "kstatus", of("kstatus", many).CPU),
+			compare(measure("CPU", many), large.CPU, smaller, small.CPU).within(12),
+			compare(measure("memory", many), large.Memory, smaller, small.Memory).within(12),
+			compare(measure("memory", many), large.Memory, "kstatus", of("kstatus", many).Memory),
+			figure(measure("watches", many), large.Watches).exactly(1))
+	}
+	return lines, nil
+}
+
+// newPods fills a new namespace with ready Pods.
+func (c *cluster) newPods(ctx context.Context, n int) (namespace string, err error) {
+	if namespace, err = c.newNamespace(ctx); err != nil {
+		return "", err
+	}
+	if err := inParallel(n, func(i int) error {
+		_, err := c.admin.Pods(namespace).Create(ctx, newPod(i, false), metav1.CreateOptions{})
+		return err
+	}); err != nil {
+		return "", err
+	}
+	return namespace, c.setPods(ctx, namespace, n, true)
+}
+
+// setPods writes the status of the first n Pods.
+func (c *cluster) setPods(ctx context.Context, namespace string, n int, ready bool) error {
+	return inParallel(n, func(i int) error {
+		_, err := c.admin.Pods(namespace).UpdateStatus(ctx, newPod(i, ready), metav1.UpdateOptions{})
+		return err
+	})
+}
+
+func newPod(i int, ready bool) *corev1.Pod {
+	phase, isReady := corev1.PodPending, corev1.ConditionFalse
+	if ready {
+		phase, isReady = corev1.PodRunning, corev1.ConditionTrue
+	}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: objectName(i)},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "example.com/main"}}},
+		Status:     corev1.PodStatus{Phase: phase, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: isReady}}},
+	}
+}
+
+func dynamicPods(c *clients, j job) dynamic.ResourceInterface {
+	return c.dynamic.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(j.Namespace)
+}
+
+// counting is a condition that always holds.
+func counting[T waiter.Object](judged func()) waiter.Condition[T] {
+	return func(T) (bool, error) {
+		judged()
+		return true, nil
+	}
+}
+
+func ourList(ctx context.Context, c *clients, j job, judged func()) error {
+	_, err := waiter.WaitForObjectList(ctx, dynamicPods(c, j), waiter.Selector{}, waiter.Options{}, waiter.Exactly(j.Objects),
+		counting[*unstructured.Unstructured](judged), waiter.ObjectIsReady[*unstructured.Unstructured])
+	return err
+}
+
+func ourTypedList(ctx context.Context, c *clients, j job, judged func()) error {
+	_, err := waiters.WaitForPodList(ctx, c.core.Pods(j.Namespace), waiter.Selector{}, waiter.Options{}, waiter.Exactly(j.Objects),
+		counting[*corev1.Pod](judged), waiters.PodIsReady)
+	return err
+}
+
+func ourCollector(ctx context.Context, c *clients, j job, judged func()) error {
+	statuses := waiter.NewCollector(ctx, waiter.CollectorOptions{})
+	defer statuses.Stop()
+	if err := waiter.CollectObject(statuses, dynamicPods(c, j), waiter.Selector{}, waiter.Options{},
+		counting[*unstructured.Unstructured](judged), waiter.ObjectIsReady[*unstructured.Unstructured]); err != nil {
+		return err
+	}
+	return statuses.Wait(ctx)
+}
+
+func ourTypedCollector(ctx context.Context, c *clients, j job, judged func()) error {
+	statuses := waiter.NewCollector(ctx, waiter.CollectorOptions{})
+	defer statuses.Stop()
+	if err := waiters.CollectPod(statuses, c.core.Pods(j.Namespace), waiter.Selector{}, waiter.Options{},
+		counting[*corev1.Pod](judged), waiters.PodIsReady); err != nil {
+		return err
+	}
+	return statuses.Wait(ctx)
+}
+
+// coreMapper spares kstatus the cost of discovery.
+var coreMapper = func() meta.RESTMapper {
+	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{corev1.SchemeGroupVersion})
+	for _, kind := range []string{"ConfigMap", "Pod"} {
+		mapper.Add(corev1.SchemeGroupVersion.WithKind(kind), meta.RESTScopeNamespace)
+	}
+	return mapper
+}()
+
+func identifiers(kind, namespace string, names ...string) object.ObjMetadataSet {
+	var ids object.ObjMetadataSet
+	for _, name := range names {
+		ids = append(ids, object.ObjMetadata{GroupKind: schema.GroupKind{Kind: kind}, Namespace: namespace, Name: name})
+	}
+	return ids
+}
+
+// kstatusCollector keeps a set of what is Current, where callers of AggregateStatus go through
+// every object at every event.
+func kstatusCollector(parent context.Context, c *clients, j job, judged func()) error {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	names := make([]string, j.Objects)
+	for i := range names {
+		names[i] = objectName(i)
+	}
+	ids, current := identifiers("Pod", j.Namespace, names...), sets.New[string]()
+	observe := func(_ *collector.ResourceStatusCollector, e event.Event) {
+		if e.Type != event.ResourceUpdateEvent {
+			return
+		}
+		judged()
+		if e.Resource.Status != status.CurrentStatus {
+			current.Delete(e.Resource.Identifier.Name)
+		} else if current.Insert(e.Resource.Identifier.Name).Len() == j.Objects {
+			cancel()
+		}
+	}
+	events := watcher.NewDefaultStatusWatcher(c.dynamic, coreMapper).Watch(ctx, ids, watcher.Options{})
+	if result := <-collector.NewResourceStatusCollector(ids).ListenWithObserver(events, collector.ObserverFunc(observe)); result.Err != nil {
+		return result.Err
+	}
+	return parent.Err()
+}
+
+// bareListAndWatch decodes every version and keeps none.
+func bareListAndWatch(ctx context.Context, c *clients, j job, judged func()) error {
+	list, err := dynamicPods(c, j).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	running := 0
+	judge := func(pod *unstructured.Unstructured) {
+		judged()
+		if phase, _, _ := unstructured.NestedString(pod.Object, "status", "phase"); phase == string(corev1.PodRunning) {
+			running++
+		}
+	}
+	for i := range list.Items {
+		judge(&list.Items[i])
+	}
+	w, err := dynamicPods(c, j).Watch(ctx, metav1.ListOptions{ResourceVersion: list.GetResourceVersion()})
+	if err != nil {
+		return err
+	}
+	defer w.Stop()
+	for e := range w.ResultChan() {
+		pod, ok := e.Object.(*unstructured.Unstructured)
+		if !ok {
+			return fmt.Errorf("the watch delivered %v", e.Object)
+		}
+		if judge(pod); running == j.Objects {
+			return nil
+		}
+	}
+	return errWatchClosed
+}
