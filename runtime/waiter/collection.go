@@ -178,7 +178,11 @@ func (s *collection) set(key rowKey, obj Object, status Status, j judgement) {
 
 	var reasons []string
 	for _, v := range j.unmet {
-		reasons = append(reasons, Unmet{v.name, v.reason}.describe("Ready"))
+		obvious := "" // The name of the only condition would just use up a table's width.
+		if len(s.target.checks) == 1 {
+			obvious = v.name
+		}
+		reasons = append(reasons, Unmet{v.name, v.reason}.describe(obvious))
 	}
 	if status == Terminating && len(obj.GetFinalizers()) > 0 {
 		reasons = append(reasons, "held by finalizers "+strings.Join(obj.GetFinalizers(), ", "))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
@@ -242,7 +243,7 @@ func TestErrorIsBoundedAndPrintable(t *testing.T) {
 			errOf(waiter.WaitForObjectList(within(t, time.Second), s, waiter.Selector{}, options, waiter.All(), isReady)),
 		} {
 			text := err.Error()
-			if len(text) > 32<<10 || strings.ContainsAny(text, "\x1b\r\u202e\xff") || !strings.Contains(text, `\x1b[2J\r\n\u202e\xff`) {
+			if len(text) > 32<<10 || strings.ContainsAny(text, "\x1b\r\u202e") || !utf8.ValidString(text) || !strings.Contains(text, `\x1b[2J\r\n\u202e\xff`) {
 				t.Errorf("%d bytes, starting %q", len(text), text[:300])
 			}
 		}

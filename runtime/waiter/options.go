@@ -111,7 +111,7 @@ func (o *Options) validate(h helper) error {
 		{"Diagnose", one(o.Diagnose != nil), except(handler)},
 	} {
 		if option.value < 0 {
-			return fmt.Errorf("Options.%s is negative; leave it zero for the default", option.name)
+			return fmt.Errorf("the option %s is negative; leave it zero for the default", option.name)
 		}
 		if option.value > 0 && !option.honoured {
 			return fmt.Errorf("%s cannot honour Options.%s; leave it unset", h, option.name)
