@@ -46,6 +46,7 @@ func TestBadArgumentsFailBeforeAnyRequest(t *testing.T) {
 		{list(waiter.Selector{Labels: "a in ("}, none, waiter.All()), "label selector"},
 		{list(waiter.Selector{Fields: "a"}, none, waiter.All()), "field selector"},
 		{list(waiter.Selector{Names: []string{"a", ""}}, none, waiter.All()), "a name is empty"},
+		{list(waiter.Selector{Names: []string{}}, none, waiter.All()), "list of names is empty"},
 		{list(selected, none, waiter.Count{}), "the count is unset"},
 		{list(selected, none, waiter.AtLeast(-1)), "negative"},
 		{list(selected, waiter.Options{UID: "u"}, waiter.All()), "cannot honour Options.UID"},

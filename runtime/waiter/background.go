@@ -2,11 +2,6 @@ package waiter
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"reflect"
-	"runtime"
-	"runtime/debug"
 	"sync"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
@@ -55,7 +50,6 @@ type feed struct {
 	monitor
 	progress
 	watching bool
-	caughtUp uint64
 	// stopped is set by stop. Otherwise err says why the stream has ended, once it has.
 	stopped bool
 	err     *Error
@@ -73,7 +67,6 @@ func (f *feed) start(parent context.Context, t *target, sink func(stream.Change)
 			defer f.Unlock()
 			f.note(change)
 			f.watching = f.watching || change.Type == stream.Watching
-			f.caughtUp = max(f.caughtUp, change.Ticket)
 			sink(change)
 			f.broadcast()
 			return true
@@ -146,40 +139,4 @@ func (f *feed) stop() {
 	f.Unlock()
 	f.cancel()
 	<-f.done
-}
-
-// guard runs a function that calls users' code on one of our goroutines, where a panic would end
-// the process and t.FailNow would go unnoticed. Either is passed to abort.
-//
-//go:noinline
-func guard(run func(), abort func(error)) {
-	returned := false
-	defer func() {
-		switch value := recover(); {
-		case value != nil:
-			abort(fmt.Errorf("a callback panicked: %v\n%s", value, debug.Stack()))
-		case !returned:
-			abort(errors.New("a callback ended its goroutine, as t.FailNow does; return an error instead"))
-		}
-	}()
-	run()
-	returned = true
-}
-
-// insideCallback reports whether the caller is running under guard. Stop and Wait normally wait for
-// callbacks to return, and take no argument that could tell them when that would be waiting for themselves.
-func insideCallback() bool {
-	entry := reflect.ValueOf(guard).Pointer()
-	var callers [32]uintptr
-	for skip := 0; ; skip += len(callers) {
-		n := runtime.Callers(skip, callers[:])
-		for _, pc := range callers[:n] {
-			if f := runtime.FuncForPC(pc - 1); f != nil && f.Entry() == entry {
-				return true
-			}
-		}
-		if n < len(callers) {
-			return false
-		}
-	}
 }

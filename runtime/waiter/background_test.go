@@ -53,6 +53,14 @@ func TestObserver(t *testing.T) {
 			t.Errorf("recorded gaps %v", gaps)
 		}
 	})
+	bubble(t, "reads no order into the first list", func(t *testing.T, s *server) {
+		s.put("b", phase("Running"))
+		s.put("a", phase("Pending"))
+		o := must(database.Observe(t.Context(), s, everything, none))
+		wantErr(t, o.InOrder(t.Context(), waiter.Not(running), running), waiter.ErrFailed)
+		s.put("a", phase("Running"))
+		wantErr(t, o.InOrder(t.Context(), waiter.Not(running), running), nil)
+	})
 	bubble(t, "follows history, then live, until stopped", func(t *testing.T, s *server) {
 		s.put("a", nil)
 		o := must(database.Observe(t.Context(), s, everything, none))
@@ -127,6 +135,26 @@ func TestHandler(t *testing.T) {
 		wantErr(t, sub.Err(), nil)
 		endsAfter(t, 0, errDown, sub.Stop)
 		endsAfter(t, 0, errDown, sub.Stop)
+	})
+	bubble(t, "Stop reports a gap if nothing else can", func(t *testing.T, s *server) {
+		sub := must(database.HandleEvents(t.Context(), s, everything, none, podHandler{}))
+		s.unseen(func() {})
+		wantErr(t, sub.Stop(t.Context()), waiter.ErrGap)
+	})
+	bubble(t, "Stop from another's callback works off the queue", func(t *testing.T, s *server) {
+		handled := 0
+		slow := must(database.HandleEvents(t.Context(), s, everything, none, podHandler{
+			OnCreate: func(context.Context, *corev1.Pod) error { time.Sleep(time.Second); handled++; return nil },
+		}))
+		for _, name := range podNames {
+			s.put(name, nil)
+		}
+		other := must(database.HandleEvents(t.Context(), s, everything, none, podHandler{
+			OnCreate: func(ctx context.Context, _ *corev1.Pod) error { return slow.Stop(ctx) },
+		}))
+		if wantErr(t, other.Stop(t.Context()), nil); handled != len(podNames) {
+			t.Errorf("handled %d events", handled)
+		}
 	})
 	bubble(t, "Stop does not outlive its context", func(t *testing.T, s *server) {
 		s.put("a", nil)
@@ -212,9 +240,39 @@ func TestCollector(t *testing.T) {
 			}
 		}})
 		wantErr(t, database.Collect(c, s, everything, none, running), nil)
-		wantErr(t, c.Wait(t.Context()), nil)
+		time.Sleep(time.Second)
+		c.Stop()
 		wantErr(t, result, nil)
+		wantErr(t, c.Wait(t.Context()), context.Canceled)
 		wantErr(t, database.Collect(c, s, everything, none, running), context.Canceled)
+	})
+	bubble(t, "waits on no outdated row", func(t *testing.T, s *server) {
+		s.lag = 5 * time.Millisecond
+		s.put("a", conditions(1, 1, "Degraded=True"))
+		c := waiter.NewCollector(t.Context(), waiter.CollectorOptions{})
+		defer c.Stop()
+		wantErr(t, database.Collect(c, s, everything, none, rolledOut), nil)
+		wantErr(t, c.Wait(t.Context()), waiter.ErrFailed)
+		s.put("a", conditions(1, 1, "Available=True"))
+		wantErr(t, c.Wait(t.Context()), nil)
+		s.put("a", conditions(1, 1, "Available=False"))
+		endsAfter(t, time.Minute, context.DeadlineExceeded, c.Wait)
+	})
+	bubble(t, "waits for OnChange only up to the verdict, and hears of its panic", func(t *testing.T, s *server) {
+		s.put("a", phase("Running"))
+		c := waiter.NewCollector(t.Context(), waiter.CollectorOptions{OnChange: func(row waiter.ObjectStatus) {
+			time.Sleep(time.Second)
+			if row.Name == "b" {
+				panic("boom")
+			}
+		}})
+		defer c.Stop()
+		wantErr(t, database.Collect(c, s, everything, none, running), nil)
+		later(t, func() { s.put("b", phase("Running")) })
+		endsAfter(t, 3*time.Second, nil, c.Wait)
+		if err := c.Wait(t.Context()); err == nil || !strings.Contains(err.Error(), "panicked: boom") {
+			t.Errorf("got %v", err)
+		}
 	})
 	bubble(t, "hands out copies", func(t *testing.T, s *server) {
 		s.put("a", phase("Running"))

@@ -14,11 +14,13 @@ import (
 // collection keeps the rows of one Collect call. All but run and fail need the collector's lock.
 type collection struct {
 	collector *Collector
+	stream    *stream.Stream
 	progress
 	// rows holds the objects, and a stand-in for each name or selector that has none.
 	rows map[rowKey]*row
 	// present counts the objects behind each stand-in.
-	present map[rowKey]int
+	present  map[rowKey]int
+	failures int
 }
 
 type rowKey struct {
@@ -32,7 +34,10 @@ type row struct {
 }
 
 func newCollection(c *Collector, t *target) *collection {
-	s := &collection{collector: c, progress: newProgress(c.ctx, t), rows: map[rowKey]*row{}, present: map[rowKey]int{}}
+	s := &collection{
+		collector: c, stream: stream.New(t.config), progress: newProgress(c.ctx, t),
+		rows: map[rowKey]*row{}, present: map[rowKey]int{},
+	}
 	for _, name := range s.standInNames() {
 		s.set(s.standInFor(name), nil, Unknown, unmetBecause("not read yet"))
 	}
@@ -54,7 +59,10 @@ func (s *collection) run() {
 	// A list is applied as a whole, so that Wait never judges half of one.
 	var batch []judged
 	ctx, t := s.collector.ctx, s.target
-	err := stream.New(t.config).Run(ctx, func(change stream.Change) bool {
+	err := s.stream.Run(ctx, func(change stream.Change) bool {
+		if ctx.Err() != nil {
+			return false
+		}
 		next := judged{Change: change}
 		if change.Obj != nil && change.Type != stream.Deleted {
 			next.judgement = t.options.judge(change.Obj, t.checks)
@@ -165,16 +173,15 @@ func (s *collection) set(key rowKey, obj Object, status Status, j judgement) {
 	c, r := s.collector, s.rows[key]
 	if r == nil {
 		c.lastID++
-		c.rows++
 		r = &row{ObjectStatus: ObjectStatus{ID: c.lastID, Namespace: s.namespace, Name: key.Name}}
 		if key.Name == "" {
 			r.Selector = text.Line(s.target.selector.describe(), maxName)
 		}
 		s.rows[key] = r
 	} else {
-		c.totals[r.Status]--
+		s.count(r.Status, -1)
 	}
-	c.totals[status]++
+	s.count(status, +1)
 
 	var reasons []string
 	for _, v := range j.unmet {
@@ -201,6 +208,14 @@ func (s *collection) set(key rowKey, obj Object, status Status, j judgement) {
 	}
 }
 
+func (s *collection) count(status Status, delta int) {
+	s.collector.rows += delta
+	s.collector.totals[status] += delta
+	if status == Failed {
+		s.failures += delta
+	}
+}
+
 // move lets a name keep its row as its object comes and goes.
 func (s *collection) move(from, to rowKey) {
 	s.rows[to] = s.rows[from]
@@ -210,8 +225,7 @@ func (s *collection) move(from, to rowKey) {
 func (s *collection) remove(key rowKey) {
 	c, last := s.collector, s.rows[key].ObjectStatus
 	delete(s.rows, key)
-	c.rows--
-	c.totals[last.Status]--
+	s.count(last.Status, -1)
 	if !key.standIn {
 		last.Status, last.Reason, last.Since, last.Object = NotFound, "no longer selected", time.Now(), nil
 	}

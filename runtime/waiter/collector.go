@@ -65,6 +65,7 @@ type Collector struct {
 	cancel   context.CancelFunc
 	onChange func(ObjectStatus)
 	running  sync.WaitGroup
+	guard    guard
 
 	state       monitor
 	collections []*collection
@@ -77,6 +78,8 @@ type Collector struct {
 	// undelivered waits for OnChange, and delivering says that a goroutine is at it.
 	undelivered []ObjectStatus
 	delivering  bool
+	// queued and delivered count the changes for OnChange.
+	queued, delivered int
 }
 
 // NewCollector returns an empty collector, which runs until it is stopped or ctx ends.
@@ -96,7 +99,7 @@ func (c *Collector) add(t *target) error {
 	}
 	collection := newCollection(c, t)
 	c.collections = append(c.collections, collection)
-	c.running.Go(func() { guard(collection.run, collection.fail) })
+	c.running.Go(func() { c.guard.run(collection.run, collection.fail) })
 	return nil
 }
 
@@ -143,63 +146,13 @@ func (c *Collector) aggregate() Status {
 	return InProgress
 }
 
-// Wait returns nil once every row is Current and OnChange has been told. It returns an [*Error]
-// as soon as a row is Failed or cannot be read, or when ctx or the collector ends. It is an error
-// to wait before anything has been added. The collector goes on afterwards.
-func (c *Collector) Wait(ctx context.Context) error {
-	started := time.Now()
-	explain := func() *Error {
-		c.state.Lock()
-		defer c.state.Unlock()
-		return c.explain(started)
-	}
-	defer showProgress(ctx, explain)()
-	defer context.AfterFunc(c.ctx, func() {
-		c.state.Lock()
-		defer c.state.Unlock()
-		c.state.broadcast()
-	})()
-
-	var empty bool
-	var failure *Error
-	if err := c.state.await(ctx, func() bool {
-		switch status := c.aggregate(); {
-		case c.rows == 0:
-			empty = true
-		case c.failure != nil:
-			failure = c.explain(started).endedBy(ctx, c.failure)
-		case status == Failed:
-			failure = c.explain(started).endedBy(ctx, c.firstFailed())
-		case status == Current:
-		case ctx.Err() == nil && c.ctx.Err() != nil:
-			failure = c.explain(started).endedBy(c.ctx, c.ctx.Err())
-		default:
-			return false
-		}
-		return true
-	}); err != nil {
-		failure = explain().endedBy(ctx, err)
-	}
-	if empty {
-		return invalid(errors.New("nothing was added to the collector; call a Collect function before Wait"))
-	}
-	if !insideCallback() {
-		// The outcome stands even if OnChange is too slow to hear of it in time.
-		_ = c.state.await(ctx, func() bool { return !c.delivering })
-	}
-	if failure != nil {
-		return c.diagnose(ctx, failure)
-	}
-	return nil
-}
-
 // Stop ends all watches, and returns once OnChange has had its last call. From a callback, it
 // returns at once. The rows stay as they were.
 func (c *Collector) Stop() {
 	c.state.Lock()
 	c.cancel()
 	c.state.Unlock()
-	if !insideCallback() {
+	if !c.guard.inside() {
 		c.running.Wait()
 	}
 }
@@ -210,27 +163,32 @@ func (c *Collector) notify(change ObjectStatus) {
 	if c.onChange == nil {
 		return
 	}
-	c.undelivered = append(c.undelivered, change)
+	c.undelivered, c.queued = append(c.undelivered, change), c.queued+1
 	if !c.delivering {
 		c.delivering = true
-		c.running.Go(func() { guard(c.deliver, c.abandonDelivery) })
+		c.running.Go(func() { c.guard.run(c.deliver, c.abandonDelivery) })
 	}
 }
 
 func (c *Collector) deliver() {
 	for {
 		c.state.Lock()
-		changes, onChange := c.undelivered, c.onChange
-		c.undelivered, c.delivering = nil, len(changes) > 0
-		c.state.broadcast()
-		c.state.Unlock()
-		if len(changes) == 0 {
+		if c.delivering = len(c.undelivered) > 0; !c.delivering {
+			c.undelivered = nil
+			c.state.Unlock()
 			return
 		}
-		for _, change := range changes {
-			change.Object = clone(change.Object)
-			onChange(change)
-		}
+		change, onChange := c.undelivered[0], c.onChange
+		c.undelivered[0], c.undelivered = ObjectStatus{}, c.undelivered[1:]
+		c.state.Unlock()
+
+		change.Object = clone(change.Object)
+		onChange(change)
+
+		c.state.Lock()
+		c.delivered++
+		c.state.broadcast()
+		c.state.Unlock()
 	}
 }
 
@@ -239,53 +197,4 @@ func (c *Collector) abandonDelivery(err error) {
 	defer c.state.Unlock()
 	c.onChange, c.undelivered, c.delivering, c.failure = nil, nil, false, cmp.Or(c.failure, err)
 	c.state.broadcast()
-}
-
-// explain must be called under the lock.
-func (c *Collector) explain(started time.Time) *Error {
-	e := &Error{Goal: string(Current), Elapsed: time.Since(started), Quiet: time.Since(c.changed), Selected: c.rows, Matched: c.totals[Current]}
-	var offenders []offender
-	for _, collection := range c.collections {
-		e.Listed, e.Polling = e.Listed || collection.listed, e.Polling || collection.polling
-		if collection.lastErr != nil && (e.LastAPIError == nil || e.Recovered) {
-			e.LastAPIError, e.Recovered = collection.lastErr, collection.recovered
-		}
-		offenders = append(offenders, collection.offenders()...)
-	}
-	e.blame(offenders)
-	return e
-}
-
-// firstFailed must be called under the lock, with a row that is Failed.
-func (c *Collector) firstFailed() error {
-	var offenders []offender
-	for _, collection := range c.collections {
-		offenders = append(offenders, collection.offenders()...)
-	}
-	first := slices.MinFunc(offenders, compareOffenders)
-	return errorLike(errors.Join(ErrFailed, first.err()), "%s failed", joinSet(" ", first.kind, joinSet("/", first.namespace, first.name)))
-}
-
-// diagnose asks the hook of each Collect call about that call's offenders.
-func (c *Collector) diagnose(ctx context.Context, e *Error) *Error {
-	ctx, cancel := diagnosis(ctx)
-	defer cancel()
-	c.state.Lock()
-	collections := slices.Clone(c.collections)
-	c.state.Unlock()
-	for _, collection := range collections {
-		hook := collection.target.options.Diagnose
-		if hook == nil {
-			continue
-		}
-		c.state.Lock()
-		part := collection.explain()
-		part.Goal, part.Cause, part.Elapsed = e.Goal, e.Cause, e.Elapsed
-		part.blame(collection.offenders())
-		c.state.Unlock()
-		if len(part.Offenders) > 0 {
-			e.addEvidence(hook(ctx, part))
-		}
-	}
-	return e
 }

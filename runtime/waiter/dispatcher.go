@@ -25,6 +25,7 @@ type dispatcher struct {
 	feed
 	callbacks
 	queue workqueue.TypedRateLimitingInterface[types.NamespacedName]
+	guard guard
 	abort context.CancelFunc
 	ended chan struct{}
 
@@ -34,6 +35,8 @@ type dispatcher struct {
 	draining, aborted bool
 	// failure is the first thing to have gone wrong.
 	failure error
+	// unreportedGap is kept for Stop if there is no OnError.
+	unreportedGap error
 }
 
 // delivery is an event, or news of a gap, on its way to the handler.
@@ -57,7 +60,7 @@ func (t *target) handle(parent context.Context, c callbacks) (*dispatcher, error
 	}
 	var workers sync.WaitGroup
 	for range c.concurrency {
-		workers.Go(func() { guard(func() { d.work(ctx) }, d.fail) })
+		workers.Go(func() { d.guard.run(func() { d.work(ctx) }, d.fail) })
 	}
 	go func() {
 		defer close(d.ended)
@@ -78,7 +81,12 @@ func (d *dispatcher) receive(change stream.Change) {
 	case change.Obj != nil:
 		d.enqueue(stream.KeyOf(change.Obj), &delivery{event: eventOf(change, d.changed)})
 	case change.Type == stream.Gap && d.watching:
-		d.enqueue(types.NamespacedName{}, &delivery{gap: fmt.Errorf("%w: %w", ErrGap, change.Err)})
+		gap := fmt.Errorf("%w: %w", ErrGap, change.Err)
+		if d.onError == nil {
+			d.unreportedGap = gap
+		} else {
+			d.enqueue(types.NamespacedName{}, &delivery{gap: gap})
+		}
 	}
 }
 
@@ -174,7 +182,7 @@ func (d *dispatcher) fail(err error) {
 }
 
 func (d *dispatcher) finish(ctx context.Context) error {
-	if insideCallback() {
+	if d.guard.inside() {
 		d.fail(nil)
 		return nil
 	}
@@ -190,7 +198,7 @@ func (d *dispatcher) finish(ctx context.Context) error {
 	}
 	d.Lock()
 	defer d.Unlock()
-	return d.failure
+	return errors.Join(d.failure, d.unreportedGap)
 }
 
 func (d *dispatcher) drain(ctx context.Context) error {

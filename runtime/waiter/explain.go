@@ -34,6 +34,8 @@ type progress struct {
 	listed, unserved, polling bool
 	lastErr                   error
 	recovered                 bool
+	// caughtUp is the last ticket that the stream has answered.
+	caughtUp uint64
 }
 
 func newProgress(ctx context.Context, t *target) progress {
@@ -57,7 +59,7 @@ func (p *progress) note(change stream.Change) {
 			p.lastErr = change.Err
 		}
 	case stream.Watching, stream.CaughtUp:
-		p.recovered = !p.unserved
+		p.recovered, p.caughtUp = !p.unserved, max(p.caughtUp, change.Ticket)
 		p.polling = p.polling && change.Type != stream.Watching
 	case stream.Polling:
 		p.polling = true

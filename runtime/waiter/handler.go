@@ -20,7 +20,8 @@ type Handler[T Object] struct {
 	OnDelete  func(ctx context.Context, obj T) error
 	OnGeneric func(ctx context.Context, obj T) error
 	// OnError is told of what the other callbacks will never see: an event that is dropped, and lost
-	// history ([ErrGap]), after which they get only the net change to each object.
+	// history ([ErrGap]), after which they get only the net change to each object. Without it,
+	// Stop reports lost history.
 	OnError func(err error)
 	// Filters must all pass an event for it to be handled.
 	Filters []Filter[T]
@@ -58,7 +59,8 @@ func (s *Subscription[T]) Trigger(obj T) {
 
 // Stop catches up with the server, lets the handler work off what is queued, and ends the
 // subscription. An event that fails now is dropped, not retried, and reported in the error. If ctx
-// ends first, the rest is abandoned. Called from a callback, Stop abandons the rest and returns at once.
+// ends first, the rest is abandoned. Called from one of its own callbacks, Stop abandons the rest and
+// returns at once.
 func (s *Subscription[T]) Stop(ctx context.Context) error { return s.dispatcher.finish(ctx) }
 
 // Done is closed once the subscription has ended and no callback is running.
@@ -76,7 +78,8 @@ type Runnable interface {
 //
 //	err := mgr.Add(waiter.AsRunnable(waiters.HandlePodEvents, pods, selector, options, handler))
 //
-// The handler then runs until the manager stops, and its failure stops the manager.
+// The handler then runs, like a controller, on the leader only and until the manager stops. Its
+// failure stops the manager.
 func AsRunnable[T Object, L runtime.Object](
 	handle func(context.Context, Client[L], Selector, Options, Handler[T]) (*Subscription[T], error),
 	client Client[L], selector Selector, options Options, handler Handler[T],

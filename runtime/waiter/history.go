@@ -51,7 +51,9 @@ type history struct {
 	feed
 	limit  int
 	events eventLog
-	gaps   []Gap
+	// existing counts the events that stand for objects which were there at the start.
+	existing int
+	gaps     []Gap
 	// finished is set by the first Stop, with its failure to catch up, if any.
 	finished  time.Time
 	finishErr error
@@ -66,6 +68,9 @@ func (h *history) record(change stream.Change) {
 	switch {
 	case change.Obj != nil:
 		h.events.add(eventOf(change, h.changed))
+		if !h.watching {
+			h.existing++
+		}
 		if h.events.end-h.events.first > h.limit {
 			h.events.dropOldest()
 		}
@@ -123,7 +128,7 @@ func (h *history) finish(ctx context.Context) error {
 // follow yields each event, and whether it is the latest for now.
 func (h *history) follow(ctx context.Context) iter.Seq2[Event[Object], bool] {
 	return func(yield func(Event[Object], bool) bool) {
-		for next := 0; ; next++ {
+		for next := 0; ctx.Err() == nil; next++ {
 			var event Event[Object]
 			var latest bool
 			_ = h.await(ctx, func() bool { // Without an event, the sequence just ends.
@@ -132,7 +137,7 @@ func (h *history) follow(ctx context.Context) iter.Seq2[Event[Object], bool] {
 				}
 				return event.Obj != nil || h.stopped || h.err != nil
 			})
-			if event.Obj == nil || !yield(event, latest) || latest && ctx.Err() != nil {
+			if event.Obj == nil || !yield(event, latest) {
 				return
 			}
 		}

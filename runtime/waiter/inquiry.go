@@ -128,7 +128,10 @@ func (h *history) inOrder(ctx context.Context, states []check) error {
 		return err
 	}
 	reached := 0
-	for _, event := range events {
+	for i, event := range events {
+		if reached > 0 && i < h.existing {
+			continue // The first list is in order of name, which says nothing about time.
+		}
 		switch j := q.judge(event, states[reached:reached+1]); j.outcome {
 		case broken:
 			return q.fail(ctx, j.err())

@@ -64,8 +64,8 @@ func (o *Observer[T]) Never(ctx context.Context, condition Condition[T], more ..
 // the watch and returns the events. They are returned with any error too: [ErrGap] if history was
 // lost, or what kept the observer from catching up. Later calls return the same.
 //
-// Catching up compares the watch with a list, which cannot show an object that was both created
-// and deleted just before. Its events are missed if the watch is then over 10 ms late.
+// Catching up compares the watch with a list, which cannot show an object that entered the selection
+// and left it again. The events of such an object are missed if the watch is silent or over 10 ms late.
 func (o *Observer[T]) Stop(ctx context.Context) ([]Event[T], error) {
 	err := o.history.finish(ctx)
 	return o.Events(), err

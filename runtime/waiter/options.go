@@ -13,6 +13,7 @@ import (
 const (
 	defaultPollInterval = 250 * time.Millisecond
 	defaultStallTimeout = 30 * time.Second
+	maxStallTimeout     = 24 * time.Hour // Far enough from overflow.
 	defaultHistoryLimit = 100_000
 )
 
@@ -53,7 +54,7 @@ type Options struct {
 // Selector chooses among the objects that a client can see. An object must meet every part that
 // is set, so the zero value selects all.
 type Selector struct {
-	// Names are values of metadata.name.
+	// Names are values of metadata.name. A list that is empty but not nil is an error.
 	Names []string
 	// Labels is a label selector, such as "app=db,tier in (a,b)".
 	Labels string

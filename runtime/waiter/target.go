@@ -60,6 +60,9 @@ func (t *target) configure(b binding) error {
 	if t.gvk.Kind == "" {
 		t.gvk = kindOf(newObject(b.item))
 	}
+	if t.selector.Names != nil && len(t.selector.Names) == 0 {
+		return errors.New("the selector's list of names is empty; leave it nil if you mean every name")
+	}
 	filter, err := stream.NewFilter(t.namespace, t.selector.Names, t.selector.Labels, t.selector.Fields)
 	if err != nil {
 		return err
@@ -73,7 +76,7 @@ func (t *target) configure(b binding) error {
 		MustWatch:      t.helper == observer || t.helper == handler,
 		RetryForbidden: t.options.RetryForbidden,
 		PollInterval:   cmp.Or(t.options.PollInterval, defaultPollInterval),
-		StallTimeout:   cmp.Or(t.options.StallTimeout, defaultStallTimeout),
+		StallTimeout:   min(cmp.Or(t.options.StallTimeout, defaultStallTimeout), maxStallTimeout),
 	}
 	return t.options.validate(t.helper)
 }

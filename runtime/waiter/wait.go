@@ -54,6 +54,9 @@ func (w *wait) run(ctx context.Context, g goal) error {
 
 	var end error
 	err := w.stream.Run(ctx, func(change stream.Change) bool {
+		if end = ctx.Err(); end != nil {
+			return false // A long list and a slow condition must not outlast it.
+		}
 		var j judgement
 		if change.Obj != nil && (change.Type != stream.Deleted || w.target.options.TolerateDelete) {
 			j = w.target.options.judge(change.Obj, w.target.checks)

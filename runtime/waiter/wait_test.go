@@ -2,6 +2,8 @@ package waiter_test
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"testing"
 	"time"
 
@@ -128,6 +130,29 @@ func TestASilentWatchIsReplaced(t *testing.T) {
 		later(t, func() { s.silenceWatches(); s.put("a", phase("Running")) })
 		endsAfter(t, 33*time.Second, nil, func(ctx context.Context) error {
 			return errOf(waiter.WaitForObjectState(ctx, s, "a", none, running))
+		})
+	})
+}
+
+func TestSlowConditionsDoNotOutliveTheContext(t *testing.T) {
+	slow := func(*corev1.Pod) (bool, error) { time.Sleep(time.Second / 4); return false, nil }
+	bubble(t, "on a long list or history", func(t *testing.T, s *server) {
+		for i := range 300 {
+			s.put(fmt.Sprint("p", i), nil)
+		}
+		endsAfter(t, time.Minute, context.DeadlineExceeded, func(ctx context.Context) error {
+			return errOf(database.WaitForList(ctx, s, everything, none, waiter.None(), slow))
+		})
+		o := must(database.Observe(t.Context(), s, everything, none))
+		endsAfter(t, time.Minute, context.DeadlineExceeded, func(ctx context.Context) error { return errOf(o.Await(ctx, slow)) })
+	})
+}
+
+func TestTheLongestStallTimeout(t *testing.T) {
+	bubble(t, "still watches", func(t *testing.T, s *server) {
+		later(t, func() { s.put("a", phase("Running")) })
+		endsAfter(t, time.Second, nil, func(ctx context.Context) error {
+			return errOf(database.WaitForState(ctx, s, "a", waiter.Options{StallTimeout: math.MaxInt64}, running))
 		})
 	})
 }

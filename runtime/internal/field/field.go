@@ -4,6 +4,7 @@ package field
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,7 +21,11 @@ func Lookup(obj runtime.Object, path string) reflect.Value {
 		name, rest, _ := strings.Cut(path, ".")
 		switch {
 		case value.Kind() == reflect.Struct:
-			value = member(value, name)
+			index := member(value.Type(), name)
+			if index == nil {
+				return reflect.Value{}
+			}
+			value, _ = value.FieldByIndexErr(index) // Invalid behind a nil embedded pointer.
 		case value.Kind() != reflect.Map || value.Type().Key().Kind() != reflect.String:
 			return reflect.Value{}
 		case entry(value, path).IsValid(): // Label keys hold dots.
@@ -33,10 +38,24 @@ func Lookup(obj runtime.Object, path string) reflect.Value {
 	return value
 }
 
-// Exists reports whether the Go type of obj has a top-level field of that JSON name, set or not.
-func Exists(obj runtime.Object, name string) bool {
-	value := indirect(reflect.ValueOf(obj))
-	return value.Kind() == reflect.Struct && member(value, name).IsValid()
+// Exists reports whether the Go type of obj has the path, whether or not obj has a value there.
+// Any path may exist in an unstructured object, or below a map.
+func Exists(obj runtime.Object, path string) bool {
+	if _, ok := obj.(runtime.Unstructured); ok {
+		return true
+	}
+	goType := reflect.TypeOf(obj)
+	for name := range strings.SplitSeq(path, ".") {
+		if goType = pointee(goType); goType.Kind() != reflect.Struct {
+			return goType.Kind() == reflect.Map || goType.Kind() == reflect.Interface
+		}
+		index := member(goType, name)
+		if index == nil {
+			return false
+		}
+		goType = goType.FieldByIndex(index).Type
+	}
+	return true
 }
 
 // Scalar returns the text of a string, number or boolean, as a field selector spells it.
@@ -84,27 +103,34 @@ func entry(m reflect.Value, key string) reflect.Value {
 	return m.MapIndex(reflect.ValueOf(key).Convert(m.Type().Key()))
 }
 
-// member finds a field by its JSON name. As in encoding/json, a struct's own fields hide inlined ones.
-func member(structure reflect.Value, name string) reflect.Value {
-	var inlined []reflect.Value
+func pointee(t reflect.Type) reflect.Type {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t
+}
+
+// member returns the index of the field with a JSON name, or nil. As in encoding/json, a struct's
+// own fields hide inlined ones.
+func member(structure reflect.Type, name string, outer ...reflect.Type) []int {
+	var inlined []reflect.StructField
 	for i := range structure.NumField() {
-		f := structure.Type().Field(i)
+		f := structure.Field(i)
 		tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		switch {
 		case tag == "" && f.Anonymous:
-			inlined = append(inlined, indirect(structure.Field(i)))
+			inlined = append(inlined, f)
 		case !f.IsExported():
 		case tag == name, tag == "" && f.Name == name, strings.Contains(f.Tag.Get("protobuf"), ",json="+name+","):
-			return structure.Field(i)
+			return f.Index
 		}
 	}
-	for _, inner := range inlined {
-		if inner.Kind() != reflect.Struct {
-			continue
-		}
-		if found := member(inner, name); found.IsValid() {
-			return found
+	for _, f := range inlined {
+		if inner := pointee(f.Type); inner.Kind() == reflect.Struct && !slices.Contains(outer, inner) {
+			if index := member(inner, name, append(outer, structure)...); index != nil {
+				return slices.Concat(f.Index, index)
+			}
 		}
 	}
-	return reflect.Value{}
+	return nil
 }

@@ -34,6 +34,17 @@ func TestLookup(t *testing.T) {
 	}
 }
 
+func TestExists(t *testing.T) {
+	for path, want := range map[string]bool{
+		"status.phase": true, "spec.affinity.nodeAffinity": true, "metadata.labels.app": true, "kind": true,
+		"status.phsae": false, ".status.phase": false, "status.phase.deeper": false,
+	} {
+		if got := Exists(&corev1.Pod{}, path); got != want {
+			t.Errorf("Exists(%s) = %v", path, got)
+		}
+	}
+}
+
 func TestIsEmpty(t *testing.T) {
 	now := metav1.Now()
 	if !IsEmpty(Lookup(&corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{}}}, "status")) {
