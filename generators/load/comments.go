@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Marker is a comment line that starts with "+".
+// Marker is a comment line that starts with "+", or with "waiter" in case the plus was forgotten.
 type Marker struct {
 	Text string
 	Pos  token.Position
@@ -67,7 +67,7 @@ func line(fset *token.FileSet, pos token.Pos) int {
 
 func appendMarkers(markers []Marker, fset *token.FileSet, group *ast.CommentGroup) []Marker {
 	for _, comment := range group.List {
-		if !strings.Contains(comment.Text, "+") {
+		if !strings.Contains(comment.Text, "+") && !strings.Contains(comment.Text, "waiter") {
 			continue
 		}
 		body := comment.Text[len("//"):]
@@ -77,9 +77,9 @@ func appendMarkers(markers []Marker, fset *token.FileSet, group *ast.CommentGrou
 		pos := fset.Position(comment.Pos())
 		pos.Column += len("//")
 		for line := range strings.Lines(body) {
-			if text := strings.TrimSpace(line); strings.HasPrefix(text, "+") {
+			if text := strings.TrimSpace(line); strings.HasPrefix(text, "+") || strings.HasPrefix(text, "waiter") {
 				marker := Marker{text, pos}
-				marker.Pos.Column += strings.IndexByte(line, '+')
+				marker.Pos.Column += strings.Index(line, text)
 				markers = append(markers, marker)
 			}
 			pos.Line, pos.Column = pos.Line+1, 1

@@ -96,6 +96,7 @@ func (b *builder) findCandidates() {
 			b.candidates = append(b.candidates, c)
 			b.byName[decl.Name] = append(b.byName[decl.Name], c)
 		}
+		b.rejectOutputMarkers(pkg)
 	}
 }
 

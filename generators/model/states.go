@@ -60,6 +60,25 @@ func (b *builder) rejectMarkers(lines []load.Marker, cause string) {
 	}
 }
 
+// rejectOutputMarkers reports the kind= markers that an input package holds for its own kinds, if nothing is
+// generated there.
+func (b *builder) rejectOutputMarkers(pkg *load.Package) {
+	if pkg.Path == b.OutputPkg || b.Versioned && strings.HasPrefix(pkg.Path, b.OutputPkg+"/") {
+		return
+	}
+	for _, marker := range b.parseMarkers(pkg.Markers) {
+		for _, c := range b.matches(parseReference(marker.Kind.Text)) {
+			if c.pkg == pkg {
+				b.rejectKindKey(marker, c)
+			}
+		}
+	}
+}
+
+func (b *builder) rejectKindKey(marker stateMarker, c *candidate) {
+	b.faults.Add(marker.line.At(marker.Kind.Offset), "kind= is only for markers in the output package", "remove it, and put the marker above the type "+c.decl.Name)
+}
+
 const unattached = "marker is not attached to a type"
 
 // readOutputMarkers gives the states that an output directory declares with kind= to the kinds generated there.
@@ -130,7 +149,7 @@ func (b *builder) declareStates(c *candidate, pkg *Package) {
 		name, pos := marker.Name.Text, marker.line.Pos
 		if marker.hasKind() {
 			if c.pkg.Path != pkg.Path {
-				b.faults.Add(marker.line.At(marker.Kind.Offset), "kind= is only for markers in the output package", "remove it")
+				b.rejectKindKey(marker, c)
 			}
 			continue
 		}

@@ -56,21 +56,23 @@ type Error struct {
 }
 
 var (
-	markerName = regexp.MustCompile(`^\+([\w-]*):?([\w-]*)`)
-	stateName  = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
-	keys       = []string{"name", "when", "failWhen", "kind"}
+	markerName = regexp.MustCompile(`^\+?\s*[\w-]*[:=.]?[\w-]*`)
+	// mispunctuated is one of our markers without its plus, with the command's name, or with the wrong separator.
+	mispunctuated = regexp.MustCompile(`^\+?\s*waiter(-?gen)?[:=.-](skip$|state[:=])`)
+	// dotless is a path without its dot. With a slash it would be a condition type, such as status.example.com/Up.
+	dotless       = regexp.MustCompile(`^(metadata|spec|status)\.[^/]*$`)
+	conditionType = regexp.MustCompile(`^\w([\w./-]*\w)?$`)
+	stateName     = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+	keys          = []string{"name", "when", "failWhen", "kind"}
 )
 
-// IsOurs reports whether a comment line that starts with "+" is meant for waiter-gen, even if it is misspelt.
+// IsOurs reports whether a comment line is meant for waiter-gen, even if it is misspelt.
 func IsOurs(line string) bool {
-	tool, rest, _ := strings.Cut(strings.TrimPrefix(line, "+"), ":")
-	if tool == "waiter" {
+	if strings.HasPrefix(line, "+waiter:") || mispunctuated.MatchString(line) {
 		return true
 	}
-	if rest != "skip" && !strings.HasPrefix(rest, "state:") {
-		return false
-	}
-	return tool == "waiter-gen" || fault.Distance(tool, "waiter") <= 2
+	tool, rest, _ := strings.Cut(line, ":")
+	return strings.HasPrefix(tool, "+") && (rest == "skip" || strings.HasPrefix(rest, "state:")) && fault.Distance(tool, "+waiter") <= 2
 }
 
 // Parse parses a line for which IsOurs holds.
@@ -176,16 +178,25 @@ func (s *scanner) term() (Term, *Error) {
 			return Term{}, err
 		}
 	}
+	for _, word := range []Word{left, term.Right} {
+		if !word.Quoted && dotless.MatchString(word.Text) {
+			return Term{}, &Error{word.Offset, "a path starts with a dot", fmt.Sprintf("write %q, or quote it if it is not a path", "."+word.Text)}
+		}
+	}
 	if left.IsPath() {
 		return term, nil
 	}
 
+	// Any word could pass for a condition type, and a wait for one that was not meant would never end.
 	statuses := []string{"True", "False", "Unknown"}
 	switch {
 	case left.Text == "":
 		return Term{}, &Error{left.Offset, "condition type is empty", "name one, such as Available"}
-	case !left.Quoted && (strings.HasPrefix(left.Text, "status.") || strings.HasPrefix(left.Text, "spec.")) && !strings.Contains(left.Text, "/"):
-		return Term{}, &Error{left.Offset, "a path starts with a dot", fmt.Sprintf("write %q, or quote it if it is a condition type", "."+left.Text)}
+	case left.Quoted && (strings.HasPrefix(left.Text, ".") || strings.ContainsAny(left.Text, "=,")):
+		return Term{}, &Error{left.Offset, fmt.Sprintf("%q would be taken for a condition type", left.Text), "remove the quotes, and put several terms in { }"}
+	case !left.Quoted && !conditionType.MatchString(left.Text):
+		return Term{}, &Error{left.Offset, fmt.Sprintf("%q does not look like a condition type", left.Text),
+			"write Available, Degraded=False or .status.phase=Running, or quote it if it is one"}
 	case term.Operator == "":
 		term.Operator, term.Right = "=", Word{Text: "True", Offset: left.Offset}
 	case term.Operator != "=":

@@ -47,8 +47,9 @@ var valid = map[string]string{
 	prefix + `name=A,when=Available`: prefix + `name=A,when={"Available"="True"}`,
 	prefix + ` failWhen = { Degraded , .a } , when={example.com/Up=Unknown},name=A1,kind=apps/v1.Deployment`: prefix +
 		`name=A1,kind="apps/v1.Deployment",when={"example.com/Up"="Unknown"},failWhen={"Degraded"="True",.a}`,
-	prefix + `name=A,when={.a=x,.b!=-1,.c>=.d.e,.f<=0.5}`:  prefix + `name=A,when={.a="x",.b!="-1",.c>=.d.e,.f<="0.5"}`,
-	prefix + `name=A,when={.a="",.b=".c",".d",.e="x,}\""}`: prefix + `name=A,when={.a="",.b=".c",".d"="True",.e="x,}\""}`,
+	prefix + `name=A,when={.a=x,.b!=-1,.c>=.d.e,.f<=0.5}`:       prefix + `name=A,when={.a="x",.b!="-1",.c>=.d.e,.f<="0.5"}`,
+	prefix + `name=A,when={.a="",.b=".c","d: e",.e="x,}\""}`:    prefix + `name=A,when={.a="",.b=".c","d: e"="True",.e="x,}\""}`,
+	prefix + `name=A,when={.a=db:1.2,.b="spec.b",status.io/Up}`: prefix + `name=A,when={.a="db:1.2",.b="spec.b","status.io/Up"="True"}`,
 }
 
 // invalid has a ^ where each mistake is.
@@ -73,6 +74,22 @@ var invalid = map[string]string{
 	prefix + `name=A,when={B=^true}`:                                  `did you mean "True"?`,
 	prefix + `name=A,when={B^!=True}`:                                 `cannot be compared with !=`,
 	prefix + `name=A,when={^status.phase=Up}`:                         `write ".status.phase"`,
+	prefix + `name=A,when={^metadata.labels}`:                         `write ".metadata.labels"`,
+	prefix + `name=A,when={.status.image=^spec.image}`:                `write ".spec.image"`,
+	prefix + `name=A,when={^".status.endpoint"}`:                      `remove the quotes`,
+	prefix + `name=A,when={^"Degraded=False"}`:                        `remove the quotes`,
+	prefix + `name=A,when=^"B,C"`:                                     `remove the quotes`,
+	prefix + `name=A,when={^B:False}`:                                 `does not look like a condition type`,
+	prefix + `name=A,when={^$.status.ready}`:                          `does not look like a condition type`,
+	prefix + `name=A,when=^B.`:                                        `does not look like a condition type`,
+	prefix + `name=A,when=^[B]`:                                       `found "["`,
+	prefix + `name=A,when={B^&&C}`:                                    `found "&"`,
+	prefix + `name=A,when={.a=B^|C}`:                                  `found "|"`,
+	`^waiter:skip`:                                                    `did you mean "+waiter:skip"?`,
+	`^+waiter=skip`:                                                   `did you mean "+waiter:skip"?`,
+	`^+waitergen:state:name=A`:                                        `did you mean "+waiter:state"?`,
+	`^+waiter-state:name=A`:                                           `did you mean "+waiter:state"?`,
+	`^+ waiter:state:name=A`:                                          `did you mean "+waiter:state"?`,
 	prefix + `name=A,when={.a^==1}`:                                   `unknown operator "=="`,
 	prefix + `name=A,when={.a^>1}`:                                    `unknown operator ">"`,
 	prefix + `name=A,when={.a=^}`:                                     `expected a value`,
@@ -100,7 +117,7 @@ func TestParseMistakes(t *testing.T) {
 }
 
 func TestOtherToolsMarkersAreNotOurs(t *testing.T) {
-	for _, line := range []string{"+optional", "+kubebuilder:skip", "+kubebuilder:resource:scope=Cluster", "+writer:mode=append", "+ waiter: a person"} {
+	for _, line := range []string{"+optional", "+kubebuilder:skip", "+kubebuilder:resource:scope=Cluster", "+writer:mode=append", "+ waiter: a person", "waiter:state markers declare states", "+waiter skips it"} {
 		if IsOurs(line) {
 			t.Errorf("IsOurs(%q) = true", line)
 		}
@@ -118,7 +135,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		if !strings.HasPrefix(line, "+") || !IsOurs(line) {
+		if !IsOurs(line) {
 			return
 		}
 		marker, err := Parse(line)

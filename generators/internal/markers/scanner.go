@@ -45,7 +45,7 @@ func (s *scanner) run(belongs func(byte) bool) Word {
 // word reads a bare word or a Go string in double quotes.
 func (s *scanner) word(expected string) (Word, *Error) {
 	if !strings.HasPrefix(s.rest(), `"`) {
-		word := s.run(func(c byte) bool { return c > ' ' && strings.IndexByte("=!<>,;{}\"'`", c) < 0 })
+		word := s.run(func(c byte) bool { return c > ' ' && strings.IndexByte("=!<>,;|&()[]{}\"'`", c) < 0 })
 		if word.Text == "" {
 			return Word{}, s.unexpected(expected)
 		}

@@ -195,7 +195,7 @@ func TestFieldIsSet(t *testing.T) {
 }
 
 func TestMarkerTextStaysData(t *testing.T) {
-	const status = `"status": {"conditions": [{"type": "a\"), panic(\"x", "status": "True"}], "endpoint": %s}`
+	const status = `"status": {"conditions": [{"type": "a\") + panic(\"x", "status": "True"}], "endpoint": %s}`
 	expect(t, DatabaseIsOdd, holds, fmt.Sprintf(status, `"\"); panic(\"x\") // */ `+"`{{.}}`"+` %s\n\u0000é"`))
 	expect(t, DatabaseIsOdd, pending, fmt.Sprintf(status, `"other"`), "%s")
 }

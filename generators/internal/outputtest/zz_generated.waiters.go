@@ -286,7 +286,7 @@ func WaitForDatabaseOdd(ctx context.Context, client waiter.Client[*apiv1.Databas
 // DatabaseIsOdd holds when the Database is in its declared state Odd. If it is not, the error says why.
 func DatabaseIsOdd(obj *apiv1.Database) (bool, error) {
 	return waiterKindDatabase.InState(obj, "Odd", []waiter.Term{
-		waiter.ConditionTerm("a\"), panic(\"x", "True"),
+		waiter.ConditionTerm("a\") + panic(\"x", "True"),
 		waiter.FieldTerm(obj.Status.Endpoint == "\"); panic(\"x\") // */ `{{.}}` %s\n\x00é", ".status.endpoint", "=", "\"\\\"); panic(\\\"x\\\") // */ `{{.}}` %s\\n\\x00é\""),
 	}, nil)
 }

@@ -17,7 +17,7 @@ import (
 // +waiter:state:name=Writable,when={.status.primary.readOnly=false}
 // +waiter:state:name=Frozen,when={.status.primary.readOnly}
 // +waiter:state:name=Filled,when={.status.primary,.status.members,.status.since,.status.size,.status.readyReplicas,.metadata.labels}
-// +waiter:state:name=Odd,when={"a\"), panic(\"x",.status.endpoint="\"); panic(\"x\") // */ `{{.}}` %s\n\x00é"}
+// +waiter:state:name=Odd,when={"a\") + panic(\"x",.status.endpoint="\"); panic(\"x\") // */ `{{.}}` %s\n\x00é"}
 type Database struct {
 	Object `json:",inline"`
 	Spec   DatabaseSpec   `json:"spec"`
