@@ -63,7 +63,11 @@ func reportMissing(patterns []string, roots []*packages.Package, faults *fault.L
 			faults.Add(token.Position{}, "files were named instead of packages", "name their directory")
 		} else if len(root.GoFiles) == 0 && len(root.Errors) > 0 {
 			reported[root.ID] = true
-			faults.Add(token.Position{}, fmt.Sprintf("cannot load %s: %s", root.ID, listError(root)), suggestPackage(root.ID))
+			remedy := "set the build tags that it needs in GOFLAGS"
+			if len(root.IgnoredFiles) == 0 {
+				remedy = suggestPackage(root.ID)
+			}
+			faults.Add(token.Position{}, fmt.Sprintf("cannot load %s: %s", root.ID, listError(root)), remedy)
 		}
 	}
 	for _, pattern := range patterns {

@@ -83,7 +83,7 @@ func Apply(files []*File) error {
 		var err error
 		if staged[f], err = staging.add(f); err != nil {
 			staging.discard()
-			return fmt.Errorf("writing %s: %w", fault.ShortPath(f.Path), err)
+			return fmt.Errorf("writing %s: %w; check that --output-dir is a directory that you can write to", fault.ShortPath(f.Path), err)
 		}
 	}
 	for _, f := range files {
@@ -131,8 +131,11 @@ func (s *staging) mkdir(dir string) error {
 	if err := s.mkdir(filepath.Dir(dir)); err != nil {
 		return err
 	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err // What is in the way, such as a dangling link, is not ours to discard.
+	}
 	*s = append(*s, dir)
-	return os.MkdirAll(dir, 0o755)
+	return nil
 }
 
 func (s *staging) discard() {
