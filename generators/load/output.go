@@ -75,8 +75,11 @@ func ReadNeighbours(dir, outputFile string, faults *fault.List) *Neighbours {
 		}
 		files = append(files, file)
 		if rank := file.rank(dir, name); rank > bestRank {
-			bestRank, n.PackageName = rank, strings.TrimSuffix(file.syntax.Name.Name, "_test")
+			bestRank, n.PackageName = rank, file.syntax.Name.Name
 		}
+	}
+	if !strings.HasSuffix(outputFile, "_test.go") {
+		n.PackageName = strings.TrimSuffix(n.PackageName, "_test")
 	}
 	for _, file := range files {
 		n.add(fset, file)
@@ -91,7 +94,7 @@ func (f neighbour) rank(dir, name string) int {
 		return 1
 	case !built:
 		return 2
-	case strings.HasSuffix(name, "_test.go"):
+	case strings.HasSuffix(f.syntax.Name.Name, "_test"):
 		return 3
 	}
 	return 4
