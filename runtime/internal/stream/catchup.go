@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 const (
@@ -28,8 +29,9 @@ func (s *Stream) CatchUp() uint64 {
 // during the list, so each difference between the two is an event that the watch still owes.
 type barrier struct {
 	snapshot
-	// owed holds the version to wait for, or nil for a deletion.
-	owed  map[types.NamespacedName]Object
+	listed map[types.NamespacedName]Object
+	// owed holds the objects on which the watch does not agree with the list yet.
+	owed  sets.Set[types.NamespacedName]
 	timer *time.Timer
 }
 
@@ -46,21 +48,18 @@ func (s *Stream) catchUp(ctx context.Context, f feed) error {
 		s.answer(snap)
 		return nil
 	}
-	snap, err := s.list(ctx, s.config.StallTimeout)
+	snap, err := s.list(ctx, false)
 	if err != nil {
 		return err
 	}
-	owed := map[types.NamespacedName]Object{}
-	for _, key := range s.goneFrom(snap) {
-		owed[key] = nil
-	}
+	listed, owed := make(map[types.NamespacedName]Object, len(snap.objects)), sets.New(s.goneFrom(snap)...)
 	for _, obj := range snap.objects {
-		if !sameVersion(s.known[KeyOf(obj)], obj) {
-			owed[KeyOf(obj)] = obj
+		key := KeyOf(obj)
+		if listed[key] = obj; !sameVersion(s.known[key], obj) {
+			owed.Insert(key)
 		}
 	}
-	snap.objects = nil
-	s.barrier = &barrier{snapshot: snap, owed: owed, timer: time.NewTimer(patience)}
+	s.barrier = &barrier{snapshot: snap, listed: listed, owed: owed, timer: time.NewTimer(patience)}
 	s.barrier.rearm()
 	s.progressBarrier()
 	signal(s.wake) // A newer request may have been passed over.
@@ -111,12 +110,17 @@ func (s *Stream) answer(snap snapshot) {
 
 // The methods below do nothing on a nil barrier.
 
-func (b *barrier) reached(key types.NamespacedName, now Object) {
-	if b == nil {
-		return
-	}
-	if want, owed := b.owed[key]; owed && sameVersion(want, now) {
-		delete(b.owed, key)
+// reached notes that an event with the given version has left an object as now, or nil.
+func (b *barrier) reached(key types.NamespacedName, now Object, version string) {
+	switch {
+	case b == nil:
+	case !sameVersion(b.listed[key], now):
+		// The list came later and disagrees, so there is more: the end of an object that came and went.
+		if order, err := resourceversion.CompareResourceVersion(version, b.version); err == nil && order < 0 {
+			b.owed.Insert(key)
+		}
+	case b.owed.Has(key):
+		b.owed.Delete(key)
 		b.rearm()
 	}
 }

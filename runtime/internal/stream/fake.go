@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
@@ -16,6 +15,10 @@ func isInMemory(w watch.Interface) bool {
 		return false
 	}
 }
+
+// isFromServer reports whether obj has what every server sets. A fake sets at most the version,
+// and tests often set only the UID.
+func isFromServer(obj Object) bool { return obj.GetUID() != "" && obj.GetResourceVersion() != "" }
 
 // followUnversioned follows a watch that cannot start from a version, as is true of every fake.
 // Writes between the last list and the start of the watch are lost, so it lists once more. The
@@ -33,27 +36,44 @@ func (s *Stream) followUnversioned(ctx context.Context, w watch.Interface) error
 }
 
 // fillIn takes from a new list only those objects that the watch has said nothing about, so that
-// no object goes back in time.
+// no object goes back in time. The order of the writes that were lost or replayed is unknown, so
+// together they make one step.
 func (s *Stream) fillIn(ctx context.Context, f feed) error {
-	snap, err := s.list(ctx, s.config.StallTimeout)
+	snap, err := s.list(ctx, false)
 	if err != nil {
 		return err
 	}
 	events := f.buffer.flush()
-	watched := map[types.NamespacedName]bool{}
+	replayed := 0
+	for replayed < len(events) && events[replayed].Type == watch.Added {
+		replayed++
+	}
+	replay := f
+	replay.partial = true
+	if err := s.applyAll(replay, events[:replayed]); err != nil {
+		return err
+	}
+
+	listed, watched := snap.objects, map[types.NamespacedName]bool{}
+	snap.objects = nil
 	for _, event := range events {
 		if obj, ok := event.Object.(Object); ok {
 			watched[KeyOf(obj)] = true
 		}
 	}
-	snap.objects = slices.DeleteFunc(snap.objects, func(obj Object) bool {
-		return watched[KeyOf(obj)] || !s.config.Filter.matches(obj, false)
-	})
 	for key := range watched {
 		if obj := s.known[key]; obj != nil {
 			snap.objects = append(snap.objects, obj)
 		}
 	}
+	for _, obj := range listed {
+		if watched[KeyOf(obj)] {
+			continue
+		}
+		if err := snap.add(obj, &s.config.Filter, false); err != nil {
+			return err
+		}
+	}
 	s.replace(snap)
-	return s.applyAll(f, events)
+	return s.applyAll(f, events[replayed:])
 }

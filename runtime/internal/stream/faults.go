@@ -54,6 +54,9 @@ func (s *Stream) refused(err error) error {
 func (s *Stream) giveUp() error {
 	err := s.refusal
 	if s.config.RetryForbidden && apierrors.IsForbidden(err) {
+		if s.polling {
+			s.lose(err)
+		}
 		s.source, s.refusal, s.polling = s.config.Source, nil, false
 		return err
 	}

@@ -65,24 +65,29 @@ func (f *Filter) Names() []string { return sets.List(f.names) }
 
 // matches reports whether obj is selected. If a server has already chosen obj, fields that
 // obj lacks are left to it: servers compute some, such as a Job's status.successful.
-func (f *Filter) matches(obj Object, chosenByServer bool) bool {
+func (f *Filter) matches(obj Object, chosenByServer bool) (bool, error) {
 	if f.namespace != "" && obj.GetNamespace() != "" && obj.GetNamespace() != f.namespace ||
 		len(f.names) > 0 && !f.names.Has(obj.GetName()) ||
 		!f.labels.Matches(labels.Set(obj.GetLabels())) {
-		return false
+		return false, nil
 	}
 	for _, want := range f.fields {
-		value, found := field.Scalar(field.Lookup(obj, want.Field))
-		equal := value == want.Value
-		if !found {
-			if chosenByServer {
-				continue
-			}
+		value := field.Lookup(obj, want.Field)
+		text, found := field.Scalar(value)
+		equal := text == want.Value
+		switch {
+		case found:
+		case chosenByServer:
+			continue
+		case value.IsValid() || !field.Exists(obj, want.Field):
+			return false, fatalError{fmt.Errorf("field selector %q: %T has no such string, number or boolean; "+
+				"correct the path or, for a field that the server computes, use a client that asks the server", want.Field, obj)}
+		default:
 			equal = slices.Contains([]string{"", "false", "0"}, want.Value)
 		}
 		if equal == (want.Operator == selection.NotEquals) {
-			return false
+			return false, nil
 		}
 	}
-	return true
+	return true, nil
 }

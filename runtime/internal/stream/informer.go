@@ -34,12 +34,15 @@ func (s *Stream) followInformer(ctx context.Context) error {
 	}
 	for _, raw := range listener.initialObjects() {
 		obj, err := s.convert(raw)
+		if err == nil {
+			err = snap.add(obj, &s.config.Filter, false)
+		}
 		if err != nil {
 			return err
 		}
-		if s.config.Filter.matches(obj, false) {
-			snap.objects = append(snap.objects, clone(obj))
-		}
+	}
+	for i, obj := range snap.objects {
+		snap.objects[i] = clone(obj)
 	}
 	s.resync(snap)
 	err = s.follow(ctx, feed{buffer: listener.buffer, shared: true})

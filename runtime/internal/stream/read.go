@@ -12,11 +12,31 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// quickRead bounds the first try at reading one name. Get and List queue behind the client's
-// rate limiter and Watch does not. Given a deadline that it cannot meet, the limiter refuses at
-// once and keeps its token, so a crowd of waits moves on to streaming lists and leaves the
-// caller's other requests their budget.
-const quickRead = 500 * time.Millisecond
+// maxQueueing is how long the first read of one name may wait in the client's rate limiter.
+const maxQueueing = 500 * time.Millisecond
+
+// hurried is a context that always claims to end soon. Get and List queue behind the client's rate
+// limiter and Watch does not. Shown a deadline that it cannot meet, the limiter refuses at once
+// and keeps its token, so a crowd of waits moves on to streaming lists and leaves the caller's
+// other requests their budget. A real deadline would also cut off a server that is merely slow.
+type hurried struct{ context.Context }
+
+func (h hurried) Deadline() (time.Time, bool) {
+	soon := time.Now().Add(maxQueueing)
+	if deadline, ok := h.Context.Deadline(); ok && deadline.Before(soon) {
+		return deadline, true
+	}
+	return soon, true
+}
+
+// reading returns the context for one Get or List.
+func (s *Stream) reading(ctx context.Context, hurry bool) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, s.config.StallTimeout)
+	if hurry {
+		ctx = hurried{ctx}
+	}
+	return ctx, cancel
+}
 
 // snapshot is the whole selection at one moment.
 type snapshot struct {
@@ -33,9 +53,18 @@ func (s *Stream) newSnapshot() snapshot {
 	return snapshot{ticket: s.requested.Load(), started: time.Now()}
 }
 
+// add puts obj in the snapshot if the filter selects it.
+func (snap *snapshot) add(obj Object, filter *Filter, chosenByServer bool) error {
+	selected, err := filter.matches(obj, chosenByServer)
+	if selected {
+		snap.objects = append(snap.objects, obj)
+	}
+	return err
+}
+
 // get reads the one selected name.
-func (s *Stream) get(ctx context.Context, timeout time.Duration) (snapshot, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (s *Stream) get(ctx context.Context, hurry bool) (snapshot, error) {
+	ctx, cancel := s.reading(ctx, hurry)
 	defer cancel()
 	snap := s.newSnapshot()
 	raw, err := s.source.Get(ctx, s.config.Filter.name)
@@ -52,20 +81,18 @@ func (s *Stream) get(ctx context.Context, timeout time.Duration) (snapshot, erro
 	if err != nil {
 		return snap, err
 	}
-	if s.config.Filter.matches(obj, false) {
-		snap.objects = []Object{obj}
-	}
 	// Fakes set no UID, and their object versions are not positions to watch from.
 	if obj.GetUID() != "" {
 		snap.version = obj.GetResourceVersion()
 	}
-	return snap, nil
+	err = snap.add(obj, &s.config.Filter, false)
+	return snap, err
 }
 
 // list makes a consistent read of the selection. It sets no limit: servers answer whole lists
 // from their cache, and controller-runtime's cache returns a continue token that cannot be used.
-func (s *Stream) list(ctx context.Context, timeout time.Duration) (snapshot, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (s *Stream) list(ctx context.Context, hurry bool) (snapshot, error) {
+	ctx, cancel := s.reading(ctx, hurry)
 	defer cancel()
 	snap := s.newSnapshot()
 	list, err := s.source.List(ctx, s.config.Filter.options)
@@ -83,10 +110,10 @@ func (s *Stream) list(ctx context.Context, timeout time.Duration) (snapshot, err
 	// WithAlloc, so that one unchanged object does not keep a whole old list alive.
 	err = meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
 		obj, err := s.source.Convert(item)
-		if err == nil && s.config.Filter.matches(obj, snap.version != "" && obj.GetUID() != "") {
-			snap.objects = append(snap.objects, obj)
+		if err != nil {
+			return err
 		}
-		return err
+		return snap.add(obj, &s.config.Filter, snap.version != "" && isFromServer(obj))
 	})
 	if err != nil {
 		return snap, fatalError{fmt.Errorf("reading the client's %T: %w", list, err)}
@@ -105,7 +132,7 @@ func (s *Stream) convert(raw runtime.Object) (Object, error) {
 // peek starts a stream with one Get. The watch then starts from the object's own version,
 // which costs no List unless that version has expired.
 func (s *Stream) peek(ctx context.Context) error {
-	snap, err := s.get(ctx, min(quickRead, s.config.StallTimeout))
+	snap, err := s.get(ctx, true)
 	switch {
 	case isUnserved(err):
 		return nil // Or the client lacks a namespace; a List can tell.
@@ -122,13 +149,9 @@ func (s *Stream) peek(ctx context.Context) error {
 
 // relist finds a position to watch from.
 func (s *Stream) relist(ctx context.Context) error {
-	timeout := s.config.StallTimeout
-	quick := s.config.Filter.name != "" && !s.cannotStreamLists
-	if quick {
-		timeout = min(quickRead, timeout)
-	}
-	snap, err := s.list(ctx, timeout)
-	if quick && isThrottled(err) {
+	hurry := s.config.Filter.name != "" && !s.cannotStreamLists
+	snap, err := s.list(ctx, hurry)
+	if hurry && isThrottled(err) {
 		s.throttled = true
 		return nil
 	}
@@ -138,21 +161,22 @@ func (s *Stream) relist(ctx context.Context) error {
 // sample is one read of a polling stream.
 func (s *Stream) sample(ctx context.Context) error {
 	if s.canGet() {
-		snap, err := s.get(ctx, s.config.StallTimeout)
+		snap, err := s.get(ctx, false)
 		if !isUnserved(err) || s.source.List == nil {
 			return s.accept(snap, err)
 		}
 	}
-	return s.accept(s.list(ctx, s.config.StallTimeout))
+	return s.accept(s.list(ctx, false))
 }
 
-// accept takes the result of a read. A resource that is not served has no objects.
+// accept takes the result of a read. A resource that is not served counts as empty, unless objects
+// of it are known: they outlast a version that is withdrawn, or a server that is starting.
 func (s *Stream) accept(snap snapshot, err error) error {
 	if isUnserved(err) {
 		err = fmt.Errorf("the resource is not served (is its CRD installed?): %w", err)
 		snap.unserved = err
 	}
-	if err == nil || snap.unserved != nil {
+	if err == nil || snap.unserved != nil && len(s.known) == 0 {
 		s.resync(snap)
 	}
 	return err

@@ -6,6 +6,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -76,6 +77,8 @@ type Stream struct {
 	source  Source
 	refusal error
 	polling bool
+	// watched says that a watch has been open.
+	watched bool
 
 	// throttled is set when the client's rate limiter holds up reads.
 	throttled, cannotStreamLists bool
@@ -167,14 +170,18 @@ func (s *Stream) poll(ctx context.Context) error {
 		return s.giveUp()
 	}
 	if !s.polling {
-		s.polling, s.lost, s.synced = true, nil, false
-		why := s.refusal
-		if why == nil {
-			why = errNoWatch
+		s.polling = true
+		why := cmp.Or(s.refusal, errNoWatch)
+		if s.watched || s.faults.delay > 0 {
+			s.lose(why)
 		}
 		s.emit(Change{Type: Polling, Err: why})
 	}
 	if err := s.sample(ctx); err != nil {
+		// Callers accept what falls between two polls, but not what falls in an outage.
+		if !errors.Is(err, errTryAnother) {
+			s.lose(err)
+		}
 		return err
 	}
 	s.faults.reset()

@@ -29,6 +29,8 @@ type feed struct {
 	inMemory bool
 	// shared marks objects that belong to an informer.
 	shared bool
+	// partial marks events that are part of a list.
+	partial bool
 	// deadline ends when the server should long have closed the watch.
 	deadline context.Context
 }
@@ -123,16 +125,18 @@ func (s *Stream) readInitialEvents(ctx context.Context, w watch.Interface, snap 
 			obj, err := s.convert(event.Object)
 			switch {
 			case err != nil:
-				return err
 			case event.Type == watch.Bookmark:
 				if obj.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true" {
 					snap.version = obj.GetResourceVersion()
 					return nil
 				}
 			case event.Type != watch.Added:
-				return errors.ErrUnsupported
-			case s.config.Filter.matches(obj, true):
-				snap.objects = append(snap.objects, obj)
+				err = errors.ErrUnsupported
+			default:
+				err = snap.add(obj, &s.config.Filter, true)
+			}
+			if err != nil {
+				return err
 			}
 		}
 	}
@@ -140,6 +144,7 @@ func (s *Stream) readInitialEvents(ctx context.Context, w watch.Interface, snap 
 
 // follow delivers a feed's events until it ends.
 func (s *Stream) follow(ctx context.Context, f feed) error {
+	s.watched = true
 	s.emit(Change{Type: Watching})
 	opened, from := time.Now(), s.cursor
 	err := s.deliver(ctx, f)
@@ -213,25 +218,31 @@ func (s *Stream) apply(f feed, event watch.Event) error {
 	key := KeyOf(obj)
 	old := s.known[key]
 	deleted := event.Type == watch.Deleted || event.Type == missedDeletion
-	selected := !deleted && s.config.Filter.matches(obj, f.buffer == nil && obj.GetUID() != "")
+	var selected bool
+	if !deleted {
+		if selected, err = s.config.Filter.matches(obj, f.buffer == nil && isFromServer(obj)); err != nil {
+			return err
+		}
+	}
+	missed := old != nil && (event.Type == missedDeletion || f.shared && old.GetUID() != obj.GetUID())
+	if missed {
+		s.emit(Change{Type: Gap, Time: s.lastHeard, Err: fmt.Errorf("the informer missed the deletion of %s", key)})
+	}
 	if f.shared && (selected || old != nil) || f.inMemory && event.Type == watch.Added {
 		obj = clone(obj)
 	}
 	switch {
 	case selected && event.Type == watch.Added && sameVersion(old, obj): // A replay.
 	case selected:
-		s.put(obj, false)
+		s.put(obj, f.partial)
 	case old == nil:
-	case event.Type == missedDeletion:
-		s.emit(Change{Type: Gap, Time: s.lastHeard, Err: fmt.Errorf("the informer missed the deletion of %s", key)})
-		s.remove(old, false)
-	case deleted:
-		s.remove(obj, false)
+	case deleted && !missed:
+		s.remove(obj, f.partial)
 	default:
-		// It left the selection. Like a server, report the last state that was selected.
-		s.remove(old, false)
+		// Like a server for an object that leaves the selection, report the last state that was selected.
+		s.remove(old, f.partial)
 	}
-	s.barrier.reached(key, s.known[key])
+	s.barrier.reached(key, s.known[key], obj.GetResourceVersion())
 	s.advance(obj.GetResourceVersion())
 	return nil
 }
