@@ -465,6 +465,72 @@ func ServiceClient(c ctrlclient.Reader, namespace string) waiter.Client[*corev1.
 	return waiterKindService.Client(waiterReader(c), namespace)
 }
 
+var waiterKindStatefulSet = waiter.Kind[*appsv1.StatefulSet, *appsv1.StatefulSetList]{
+	GVK: schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"},
+	Status: func(obj *appsv1.StatefulSet) (s waiter.StatusSummary) {
+		s.ObservedGeneration = obj.Status.ObservedGeneration
+		for _, c := range obj.Status.Conditions {
+			s.Conditions = append(s.Conditions, metav1.Condition{Type: string(c.Type), Status: metav1.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message})
+		}
+		return s
+	},
+}
+
+// WaitForStatefulSetState waits until the named StatefulSet meets all the conditions, and returns it.
+func WaitForStatefulSetState(ctx context.Context, client waiter.Client[*appsv1.StatefulSetList], name string, options waiter.Options, condition waiter.Condition[*appsv1.StatefulSet], more ...waiter.Condition[*appsv1.StatefulSet]) (*appsv1.StatefulSet, error) {
+	return waiterKindStatefulSet.WaitForState(ctx, client, name, options, condition, more...)
+}
+
+// WaitForStatefulSetReady waits until StatefulSetIsReady holds for the named StatefulSet, and returns it.
+func WaitForStatefulSetReady(ctx context.Context, client waiter.Client[*appsv1.StatefulSetList], name string, options waiter.Options) (*appsv1.StatefulSet, error) {
+	return waiterKindStatefulSet.WaitForNamedState(ctx, client, name, options, "Ready", StatefulSetIsReady)
+}
+
+// StatefulSetIsReady holds when the StatefulSet is ready. If it is not, the error says why.
+func StatefulSetIsReady(obj *appsv1.StatefulSet) (bool, error) {
+	return waiterKindStatefulSet.IsReady(obj)
+}
+
+// WaitForStatefulSetDeleted waits until the named StatefulSet is gone, or replaced by another of that name.
+func WaitForStatefulSetDeleted(ctx context.Context, client waiter.Client[*appsv1.StatefulSetList], name string, options waiter.Options) error {
+	return waiterKindStatefulSet.WaitForDeleted(ctx, client, name, options)
+}
+
+// WaitForStatefulSetList waits until count of the selected StatefulSet objects meet the conditions, and returns those.
+func WaitForStatefulSetList(ctx context.Context, client waiter.Client[*appsv1.StatefulSetList], selector waiter.Selector, options waiter.Options, count waiter.Count, conditions ...waiter.Condition[*appsv1.StatefulSet]) ([]*appsv1.StatefulSet, error) {
+	return waiterKindStatefulSet.WaitForList(ctx, client, selector, options, count, conditions...)
+}
+
+// EnsureStatefulSetState checks that the named StatefulSet meets all the conditions now and throughout the period.
+func EnsureStatefulSetState(ctx context.Context, client waiter.Client[*appsv1.StatefulSetList], name string, options waiter.Options, period time.Duration, condition waiter.Condition[*appsv1.StatefulSet], more ...waiter.Condition[*appsv1.StatefulSet]) error {
+	return waiterKindStatefulSet.EnsureState(ctx, client, name, options, period, condition, more...)
+}
+
+// ObserveStatefulSet records the events of the selected StatefulSet objects. It returns once the watch is open.
+func ObserveStatefulSet(ctx context.Context, client waiter.Client[*appsv1.StatefulSetList], selector waiter.Selector, options waiter.Options) (*waiter.Observer[*appsv1.StatefulSet], error) {
+	return waiterKindStatefulSet.Observe(ctx, client, selector, options)
+}
+
+// HandleStatefulSetEvents calls the handler for each event of the selected StatefulSet objects, until it is stopped.
+func HandleStatefulSetEvents(ctx context.Context, client waiter.Client[*appsv1.StatefulSetList], selector waiter.Selector, options waiter.Options, handler waiter.Handler[*appsv1.StatefulSet]) (*waiter.Subscription[*appsv1.StatefulSet], error) {
+	return waiterKindStatefulSet.HandleEvents(ctx, client, selector, options, handler)
+}
+
+// CollectStatefulSet adds the selected StatefulSet objects to the collector. Conditions, if given, replace the Ready rule.
+func CollectStatefulSet(collector *waiter.Collector, client waiter.Client[*appsv1.StatefulSetList], selector waiter.Selector, options waiter.Options, conditions ...waiter.Condition[*appsv1.StatefulSet]) error {
+	return waiterKindStatefulSet.Collect(collector, client, selector, options, StatefulSetIsReady, conditions...)
+}
+
+// StatefulSetHasCondition holds when the StatefulSet has an up-to-date condition of that type and status.
+func StatefulSetHasCondition(conditionType appsv1.StatefulSetConditionType, status corev1.ConditionStatus) waiter.Condition[*appsv1.StatefulSet] {
+	return waiterKindStatefulSet.HasCondition(string(conditionType), string(status))
+}
+
+// StatefulSetClient adapts a controller-runtime client or cache for the StatefulSet helpers. An empty namespace means all.
+func StatefulSetClient(c ctrlclient.Reader, namespace string) waiter.Client[*appsv1.StatefulSetList] {
+	return waiterKindStatefulSet.Client(waiterReader(c), namespace)
+}
+
 // PredicateFilter turns controller-runtime predicates into a handler's filter, which passes an event if all of them do.
 func PredicateFilter[T ctrlclient.Object](predicates ...predicate.Predicate) waiter.Filter[T] {
 	all := predicate.And(predicates...)
