@@ -13,5 +13,5 @@ cp -R "${work}/have" "${work}/want"
 "${work}/want/hack/update-codegen.sh"
 
 cd "${work}"
-diff -Nru have want || die "Generated code is stale; run 'make generate'."
+diff -Nru -x _output have want || die "Generated code is stale; run 'make generate'."
 echo "Generated code is up to date."
