@@ -70,7 +70,7 @@ func (b *bench) listing(ctx context.Context, result *sample, pattern string) con
 
 func (b *bench) generateAPI(ctx context.Context) ([]line, error) {
 	var ours, peer, floor sample
-	err := race(min(b.fewRounds, 3),
+	err := race(b.fewRounds,
 		b.generating(ctx, waiterGen, &ours, "--layout", "versioned", "--controller-runtime", b.wholeAPI),
 		b.generating(ctx, listerGen, &peer, b.wholeAPI),
 		b.listing(ctx, &floor, b.wholeAPI))
@@ -89,7 +89,7 @@ func (b *bench) generateAPI(ctx context.Context) ([]line, error) {
 
 func (b *bench) generatePackage(ctx context.Context) ([]line, error) {
 	var ours, peer, floor sample
-	err := race(b.fewRounds,
+	err := race(b.someRounds,
 		b.generating(ctx, waiterGen, &ours, "--controller-runtime", appsAPI),
 		b.generating(ctx, controllerGen, &peer, "object", "paths="+appsAPI),
 		b.listing(ctx, &floor, appsAPI))

@@ -60,16 +60,14 @@ func (b *bench) wakeUp(ctx context.Context) ([]line, error) {
 	if err != nil {
 		return nil, err
 	}
-	trial := func(w namedWait, watches int) func() (sample, error) {
-		phases := rand.New(rand.NewPCG(2, 2))
+	trial := func(w namedWait, watches int, pause func() time.Duration) func() (sample, error) {
 		return func() (sample, error) {
 			g.stamp = b.cluster.newStamp()
 			ended, err := w.arm(ctx, newClients(b.cluster.plane.Config()), g, watches)
 			if err != nil {
 				return sample{}, err
 			}
-			// The write may fall anywhere between two polls.
-			time.Sleep(time.Duration(phases.Int64N(int64(pollInterval))))
+			time.Sleep(pause())
 			start := time.Now()
 			if err := b.cluster.meet(ctx, g); err != nil {
 				return sample{}, err
@@ -78,11 +76,16 @@ func (b *bench) wakeUp(ctx context.Context) ([]line, error) {
 		}
 	}
 	var ours, bare, until, polled sample
-	err = race(b.manyRounds,
-		contender{us, &ours, trial(ourWait, 1)},
-		contender{"watch", &bare, trial(bareWatch, 1)},
-		contender{syncPeer, &until, trial(untilWithSync, 1)},
-		contender{pollingPeer, &polled, trial(polling, 0)})
+	settle := func() time.Duration { return 5 * time.Millisecond }
+	// It takes this many rounds to tell a tenth of a write's time from noise.
+	if err := race(4*b.manyRounds,
+		contender{us, &ours, trial(ourWait, 1, settle)},
+		contender{"watch", &bare, trial(bareWatch, 1, settle)},
+		contender{syncPeer, &until, trial(untilWithSync, 1, settle)}); err != nil {
+		return nil, err
+	}
+	betweenPolls := func() time.Duration { return rand.N(pollInterval) }
+	err = race(b.manyRounds, contender{pollingPeer, &polled, trial(polling, 0, betweenPolls)})
 	return []line{
 		compare("From a write to the wait's return", ours.Time, "a bare watch", bare.Time).within(1.1),
 		compare("The same", ours.Time, syncPeer, until.Time),

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime/pprof"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -27,7 +28,7 @@ const rowTimeout = 15 * time.Minute
 
 func main() {
 	klog.SetLogger(logr.Discard()) // The peers log every injected fault.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	if os.Getenv(workerVariable) != "" {
 		err = work(ctx, os.Stdin, os.Stdout)
@@ -75,8 +76,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 			}
 			continue
 		}
-		fmt.Fprintf(stderr, "%s took %s\n", row.name, time.Since(started).Round(time.Second))
 		results = append(results, section{row.name, lines})
+		fmt.Fprintf(stderr, "%s took %s\n", row.name, time.Since(started).Round(time.Second))
 	}
 	if *markdown {
 		return errors.Join(err, results.writeMarkdown(stdout))

@@ -69,7 +69,7 @@ func (b *bench) expiry(ctx context.Context) ([]line, error) {
 		return func() (sample, error) { return b.recovery(ctx, w, g, expire) }
 	}
 	var ours, until, get sample
-	err = race(b.fewRounds,
+	err = race(b.someRounds,
 		contender{us, &ours, trial(ourWait)},
 		contender{syncPeer, &until, trial(untilWithSync)},
 		contender{"Get", &get, trial(nil)})
@@ -87,7 +87,7 @@ func (b *bench) outage(ctx context.Context) ([]line, error) {
 		return nil, err
 	}
 	refuse := func(proxy *faultproxy.Proxy, meet func() error) error {
-		// Both take the end of a watch that is under a second old as a reason to back off.
+		// The Reflector treats a watch that ends within a second as a different fault.
 		time.Sleep(b.outageTime * 6 / 10)
 		proxy.Refuse()
 		over := time.After(b.outageTime)

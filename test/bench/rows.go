@@ -58,7 +58,7 @@ type size struct {
 const growth = 10
 
 var full = size{
-	manyRounds: 75, someRounds: 15, fewRounds: 5,
+	manyRounds: 75, someRounds: 9, fewRounds: 3,
 	waits: 1000, pollLimit: 2 * time.Second, pods: 1000, events: 200_000, outageTime: 2 * time.Second,
 	wholeAPI: "k8s.io/api/...", syntheticKinds: 200,
 	compiledAPIs: []string{appsAPI, "k8s.io/api/core/v1", "k8s.io/api/batch/v1", "k8s.io/api/networking/v1", "k8s.io/api/storage/v1"},

@@ -33,7 +33,7 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 		jobs[n] = job{Namespace: namespace, Objects: n, Watches: 1, Changes: max(n/10, 1)}
 	}
 	names := []string{"list", "collector", "kstatus", "list-bare", "list-typed", "collector-typed"}
-	for range min(b.fewRounds, 3) {
+	for range b.fewRounds {
 		for _, n := range []int{few, many} {
 			j := jobs[n]
 			if err := b.cluster.setPods(ctx, j.Namespace, j.Changes, false); err != nil {
@@ -54,8 +54,10 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 		smaller := fmt.Sprintf("%v Pods", count(few))
 		lines = append(lines,
 			compare(measure("CPU", few), small.CPU, "kstatus", of("kstatus", few).CPU).within(0.5),
+			compare(measure("CPU", few), small.CPU, "a bare list and watch", of("list-bare", few).CPU),
 			compare(measure("CPU", many), large.CPU, "kstatus", of("kstatus", many).CPU).within(0.5),
 			compare(measure("CPU", many), large.CPU, "a bare list and watch", of("list-bare", many).CPU),
+			compare(measure("CPU, typed client", few), of(helper.task+"-typed", few).CPU, "kstatus", of("kstatus", few).CPU),
 			compare(measure("CPU, typed client", many), typed.CPU, "kstatus", of("kstatus", many).CPU),
 			compare(measure("CPU", many), large.CPU, smaller, small.CPU).within(12),
 			compare(measure("memory", many), large.Memory, smaller, small.Memory).within(12),
