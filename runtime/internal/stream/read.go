@@ -13,7 +13,8 @@ import (
 )
 
 // maxQueueing is how long the first read of one name may wait in the client's rate limiter.
-const maxQueueing = 500 * time.Millisecond
+// It allows for one token at the default 5 QPS.
+const maxQueueing = 250 * time.Millisecond
 
 // hurried is a context that always claims to end soon. Get and List queue behind the client's rate
 // limiter and Watch does not. Shown a deadline that it cannot meet, the limiter refuses at once
