@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ var rules = map[schema.GroupKind]rule{
 	{Kind: "Namespace"}:             inPhase("Active"),
 	{Kind: "PersistentVolume"}:      inPhase("Available", "Bound"),
 	{Kind: "PersistentVolumeClaim"}: inPhase("Bound"),
-	{Kind: "Pod"}:                   typed(pod),
+	{Kind: "Pod"}:                   pod,
 	{Kind: "ReplicationController"}: typed(replicationController),
 	{Kind: "Service"}:               typed(service),
 
@@ -74,25 +75,29 @@ func inPhase(phases ...string) rule {
 	}
 }
 
-func pod(s Subject, p *corev1.Pod) Verdict {
-	containers := slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses)
-	switch p.Status.Phase {
-	case corev1.PodSucceeded:
+func pod(s Subject) Verdict {
+	if s.Phase == string(corev1.PodSucceeded) {
 		return ready
-	case corev1.PodFailed:
+	}
+	if verdict := s.require("Ready"); verdict.Outcome == Ready && s.Phase != string(corev1.PodFailed) {
+		return verdict
+	}
+	// Only the reason needs more than the summary, and converting an unstructured Pod is costly.
+	return typed(unreadyPod)(s)
+}
+
+func unreadyPod(s Subject, p *corev1.Pod) Verdict {
+	containers := slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses)
+	if p.Status.Phase == corev1.PodFailed {
 		reason := "phase is Failed" + detail(p.Status.Reason, p.Status.Message)
 		for _, c := range containers {
 			if exit := c.State.Terminated; exit != nil && exit.ExitCode != 0 {
-				reason += pending("; container %s exited with %d%s", c.Name, exit.ExitCode, detail(exit.Reason, exit.Message)).Reason
+				reason += fmt.Sprintf("; container %s exited with %d%s", c.Name, exit.ExitCode, detail(exit.Reason, exit.Message))
 			}
 		}
 		return Verdict{Outcome: Failed, Reason: reason}
-	default:
 	}
 	verdict := s.require("Ready")
-	if verdict.Outcome == Ready {
-		return verdict
-	}
 	if c := meta.FindStatusCondition(s.Conditions, "PodScheduled"); c != nil && c.Status == metav1.ConditionFalse {
 		verdict.Reason = Describe(c)
 	}

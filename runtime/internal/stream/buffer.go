@@ -6,11 +6,18 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// Event types that occur only in buffers.
+// Event types that no watch sends.
 const (
 	closedEvent    watch.EventType = "CLOSED"
 	missedDeletion watch.EventType = "MISSED_DELETION"
 )
+
+func orClosed(event watch.Event, open bool) watch.Event {
+	if !open {
+		event.Type = closedEvent
+	}
+	return event
+}
 
 // buffer is an unbounded queue of events, for producers that must not be kept waiting.
 type buffer struct {
@@ -45,9 +52,9 @@ func (b *buffer) take() []watch.Event {
 func (b *buffer) drain(events <-chan watch.Event) (stop func()) {
 	receive := func(event watch.Event, open bool) {
 		if !open {
-			event, events = watch.Event{Type: closedEvent}, nil
+			events = nil
 		}
-		b.push(event)
+		b.push(orClosed(event, open))
 	}
 	receiveQueued := func() {
 		// Enough for a fake's whole channel, yet finite under a writer that never rests.

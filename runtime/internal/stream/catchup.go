@@ -108,12 +108,9 @@ func (s *Stream) answer(snap snapshot) {
 	}
 }
 
-// The methods below do nothing on a nil barrier.
-
 // reached notes that an event with the given version has left an object as now, or nil.
 func (b *barrier) reached(key types.NamespacedName, now Object, version string) {
 	switch {
-	case b == nil:
 	case !sameVersion(b.listed[key], now):
 		// The list came later and disagrees, so there is more: the end of an object that came and went.
 		if order, err := resourceversion.CompareResourceVersion(version, b.version); err == nil && order < 0 {
@@ -124,6 +121,8 @@ func (b *barrier) reached(key types.NamespacedName, now Object, version string) 
 		b.rearm()
 	}
 }
+
+// The methods below do nothing on a nil barrier.
 
 func (b *barrier) rearm() {
 	switch {

@@ -50,7 +50,7 @@ func (s *Stream) replace(snap snapshot) {
 	changed := slices.DeleteFunc(snap.objects, func(obj Object) bool { return sameVersion(s.known[KeyOf(obj)], obj) })
 	slices.SortFunc(changed, func(a, b Object) int { return CompareKeys(KeyOf(a), KeyOf(b)) })
 	for _, obj := range changed {
-		s.put(obj, true)
+		s.put(KeyOf(obj), s.known[KeyOf(obj)], obj, true)
 	}
 	s.emit(Change{Type: Listed, ListKind: snap.listKind, Err: snap.unserved})
 }
@@ -73,9 +73,7 @@ func (s *Stream) goneFrom(snap snapshot) []types.NamespacedName {
 	return gone
 }
 
-func (s *Stream) put(obj Object, partial bool) {
-	key := KeyOf(obj)
-	old := s.known[key]
+func (s *Stream) put(key types.NamespacedName, old, obj Object, partial bool) {
 	s.known[key] = obj
 	switch {
 	case old == nil:

@@ -159,33 +159,42 @@ func (s *Stream) follow(ctx context.Context, f feed) error {
 }
 
 func (s *Stream) deliver(ctx context.Context, f feed) error {
-	var buffered <-chan struct{}
-	if f.buffer != nil {
-		buffered = f.buffer.ready
-	}
 	s.barrier.rearm()
 	for {
-		if err := s.catchUp(ctx, f); err != nil {
-			return err
-		}
-		var err error
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-s.wake:
-		case <-s.barrier.expired():
-			err = s.barrierExpired(f)
-		case <-buffered:
-			err = s.applyAll(f, f.buffer.take())
-		case event, open := <-f.events:
-			if !open {
-				return errClosed
-			}
-			err = s.apply(f, event)
+		err := s.catchUp(ctx, f)
+		if err == nil {
+			err = s.deliverNext(ctx, f)
 		}
 		if err != nil {
 			return err
 		}
+	}
+}
+
+func (s *Stream) deliverNext(ctx context.Context, f feed) error {
+	// A backlog is taken without the full select, which locks every channel in it.
+	if s.barrier == nil && ctx.Err() == nil {
+		select {
+		case event, open := <-f.events:
+			return s.apply(f, orClosed(event, open))
+		default:
+		}
+	}
+	var buffered <-chan struct{}
+	if f.buffer != nil {
+		buffered = f.buffer.ready
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.wake:
+		return nil
+	case <-s.barrier.expired():
+		return s.barrierExpired(f)
+	case <-buffered:
+		return s.applyAll(f, f.buffer.take())
+	case event, open := <-f.events:
+		return s.apply(f, orClosed(event, open))
 	}
 }
 
@@ -234,7 +243,7 @@ func (s *Stream) apply(f feed, event watch.Event) error {
 	switch {
 	case selected && event.Type == watch.Added && sameVersion(old, obj): // A replay.
 	case selected:
-		s.put(obj, f.partial)
+		s.put(key, old, obj, f.partial)
 	case old == nil:
 	case deleted && !missed:
 		s.remove(obj, f.partial)
@@ -242,7 +251,9 @@ func (s *Stream) apply(f feed, event watch.Event) error {
 		// Like a server for an object that leaves the selection, report the last state that was selected.
 		s.remove(old, f.partial)
 	}
-	s.barrier.reached(key, s.known[key], obj.GetResourceVersion())
+	if s.barrier != nil {
+		s.barrier.reached(key, s.known[key], obj.GetResourceVersion())
+	}
 	s.advance(obj.GetResourceVersion())
 	return nil
 }
