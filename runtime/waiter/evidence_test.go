@@ -38,7 +38,9 @@ func TestNoPeriodSpansAnOutageThatHidAChange(t *testing.T) {
 func TestAResourceThatIsBrieflyNotServedDeletesNothing(t *testing.T) {
 	bubble(t, "404", func(t *testing.T, s *server) {
 		s.put("a", nil)
-		later(t, func() { s.fail(apierrors.NewGenericServerResponse(404, "get", corev1.Resource("pods"), "", "", 0, true)) }, func() { s.fail(nil) })
+		later(t, func() {
+			s.fail(apierrors.NewGenericServerResponse(404, "get", corev1.Resource("pods"), "", "", 0, true))
+		}, func() { s.fail(nil) })
 		wantErr(t, database.WaitForDeleted(within(t, time.Minute), s, "a", none), context.DeadlineExceeded)
 	})
 }
