@@ -10,11 +10,12 @@ import (
 	"github.com/waiter-gen/waiter-gen/test/install/scratch"
 )
 
+// The directive is spliced in so that go generate does not run it from this file.
 const replacement = `package helpers
 
 import "github.com/waiter-gen/waiter-gen/runtime/waiter"
 
-//go:generate go tool waiter-gen --helpers state --kinds Pod,PersistentVolumeClaim=PVC,Database k8s.io/api/core/v1 github.com/waiter-gen/waiter-gen/test/internal/sampleapi/v1
+` + "//go:generate" + ` go tool waiter-gen --helpers state --kinds Pod,PersistentVolumeClaim=PVC,Database k8s.io/api/core/v1 github.com/waiter-gen/waiter-gen/test/internal/sampleapi/v1
 
 // WaitForStateOptions keeps the name that callers know.
 type WaitForStateOptions = waiter.Options
