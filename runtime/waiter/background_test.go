@@ -258,6 +258,35 @@ func TestCollector(t *testing.T) {
 		s.put("a", conditions(1, 1, "Available=False"))
 		endsAfter(t, time.Minute, context.DeadlineExceeded, c.Wait)
 	})
+	bubble(t, "passes only if all its watches were Current at once", func(t *testing.T, s *server) {
+		other := newServer()
+		s.put("a", phase("Running"))
+		c := waiter.NewCollector(t.Context(), waiter.CollectorOptions{})
+		defer c.Stop()
+		wantErr(t, errors.Join(database.Collect(c, s, everything, none, running), database.Collect(c, other, everything, none, running)), nil)
+		later(t, func() { s.silenceWatches(); s.put("a", phase("Pending")) }, func() { other.put("b", phase("Running")) })
+		endsAfter(t, time.Minute, context.DeadlineExceeded, c.Wait)
+		s.put("a", phase("Running"))
+		endsAfter(t, 0, nil, c.Wait)
+	})
+	bubble(t, "keeps watching while it cannot catch up, and says so", func(t *testing.T, s *server) {
+		s.put("a", phase("Running"))
+		c := waiter.NewCollector(t.Context(), waiter.CollectorOptions{})
+		defer c.Stop()
+		wantErr(t, database.Collect(c, s, everything, none, running), nil)
+		synctest.Wait()
+		s.locked(func() { s.failure = apierrors.NewTooManyRequests("slow down", 0) }) // The open watch lives on.
+		if err := c.Wait(within(t, time.Second)); !apierrors.IsTooManyRequests(err) || !strings.Contains(err.Error(), "not caught up") {
+			t.Errorf("got %v", err)
+		}
+		s.put("a", phase("Pending"))
+		if synctest.Wait(); c.Status() != waiter.InProgress {
+			t.Errorf("the aggregate is %s", c.Status())
+		}
+		s.fail(nil)
+		s.put("a", phase("Running"))
+		wantErr(t, c.Wait(within(t, 5*time.Second)), nil)
+	})
 	bubble(t, "waits for OnChange only up to the verdict, and hears of its panic", func(t *testing.T, s *server) {
 		s.put("a", phase("Running"))
 		c := waiter.NewCollector(t.Context(), waiter.CollectorOptions{OnChange: func(row waiter.ObjectStatus) {

@@ -182,6 +182,9 @@ func (s *collection) set(key rowKey, obj Object, status Status, j judgement) {
 		s.count(r.Status, -1)
 	}
 	s.count(status, +1)
+	if status != Current {
+		c.setbacks++
+	}
 
 	var reasons []string
 	for _, v := range j.unmet {

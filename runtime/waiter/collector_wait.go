@@ -7,13 +7,16 @@ import (
 	"time"
 )
 
-// Wait catches up with the server, so that earlier writes count, and returns nil once every row is
-// Current and OnChange has been told. It returns an [*Error] as soon as a row is Failed or can no
-// longer be read, or when ctx or the collector ends. It is an error to wait before anything has been
-// added. The collector goes on afterwards.
+// Wait catches up with its clients, so that earlier writes count, and returns nil once every row is
+// Current at the same time and OnChange has been told. It returns an [*Error] as soon as a row is
+// Failed or can no longer be read, or when ctx or the collector ends. It is an error to wait before
+// anything has been added. The collector goes on afterwards.
 func (c *Collector) Wait(ctx context.Context) error {
-	started, owed := time.Now(), c.catchUp()
-	if len(owed) == 0 {
+	started := time.Now()
+	c.state.Lock()
+	round := c.catchUp()
+	c.state.Unlock()
+	if len(round.owed) == 0 {
 		return invalid(errors.New("nothing was added to the collector; call a Collect function before Wait"))
 	}
 	explain := func() *Error {
@@ -31,14 +34,18 @@ func (c *Collector) Wait(ctx context.Context) error {
 	var failure *Error
 	var queued int
 	if err := c.state.await(ctx, func() bool {
-		owed = slices.DeleteFunc(owed, ticket.answered)
-		queued = c.queued
-		switch status := c.aggregate(); {
+		round.owed, queued = slices.DeleteFunc(round.owed, ticket.answered), c.queued
+		current := c.aggregate() == Current && len(round.owed) == 0
+		// Watches lag by different amounts, so rows from several may never have been Current together.
+		if current && len(c.collections) > 1 && (!round.beganCurrent || round.setbacks != c.setbacks) {
+			round, current = c.catchUp(), false
+		}
+		switch failed := c.firstFailed(round); {
 		case c.failure != nil:
 			failure = c.explain(started).endedBy(ctx, c.failure)
-		case status == Current && len(owed) == 0:
-		case status == Failed && c.failedSince(owed):
-			failure = c.explain(started).endedBy(ctx, c.firstFailed())
+		case failed != nil:
+			failure = c.explain(started).endedBy(ctx, failed)
+		case current:
 		case ctx.Err() == nil && c.ctx.Err() != nil:
 			failure = c.explain(started).endedBy(c.ctx, c.ctx.Err())
 		default:
@@ -63,7 +70,14 @@ func (c *Collector) Wait(ctx context.Context) error {
 	return nil
 }
 
-// ticket is a request that a collection catch up.
+// catchUpRound is a request that every collection catch up.
+type catchUpRound struct {
+	owed []ticket
+	// beganCurrent and setbacks are the collector's state at the time of the request.
+	beganCurrent bool
+	setbacks     int
+}
+
 type ticket struct {
 	collection *collection
 	number     uint64
@@ -71,28 +85,21 @@ type ticket struct {
 
 func (t ticket) answered() bool { return t.collection.caughtUp >= t.number }
 
-func (c *Collector) catchUp() []ticket {
-	c.state.Lock()
-	defer c.state.Unlock()
-	tickets := make([]ticket, len(c.collections))
-	for i, collection := range c.collections {
-		tickets[i] = ticket{collection, collection.stream.CatchUp()}
+// catchUp must be called under the lock.
+func (c *Collector) catchUp() catchUpRound {
+	round := catchUpRound{beganCurrent: c.aggregate() == Current, setbacks: c.setbacks}
+	for _, collection := range c.collections {
+		round.owed = append(round.owed, ticket{collection, collection.stream.CatchUp()})
 	}
-	return tickets
-}
-
-// failedSince reports whether a collection that has caught up holds a Failed row.
-func (c *Collector) failedSince(owed []ticket) bool {
-	failures := c.totals[Failed]
-	for _, t := range owed {
-		failures -= t.collection.failures
-	}
-	return failures > 0
+	return round
 }
 
 // explain must be called under the lock.
 func (c *Collector) explain(started time.Time) *Error {
 	e := &Error{Goal: string(Current), Elapsed: time.Since(started), Quiet: time.Since(c.changed), Selected: c.rows, Matched: c.totals[Current]}
+	if c.aggregate() == Current {
+		e.phrase = "last seen Current, but not caught up"
+	}
 	for _, collection := range c.collections {
 		e.Listed, e.Polling = e.Listed || collection.listed, e.Polling || collection.polling
 		if collection.lastErr != nil && (e.LastAPIError == nil || e.Recovered) {
@@ -111,9 +118,22 @@ func (c *Collector) offenders() []offender {
 	return offenders
 }
 
-// firstFailed must be called under the lock, with a row that is Failed.
-func (c *Collector) firstFailed() error {
-	first := slices.MinFunc(c.offenders(), compareOffenders)
+// firstFailed returns the error of the first Failed row that is not outdated, or nil. It must be
+// called under the lock.
+func (c *Collector) firstFailed(round catchUpRound) error {
+	if c.totals[Failed] == 0 {
+		return nil
+	}
+	var offenders []offender
+	for _, s := range c.collections {
+		if s.failures > 0 && !slices.ContainsFunc(round.owed, func(t ticket) bool { return t.collection == s }) {
+			offenders = append(offenders, s.offenders()...)
+		}
+	}
+	if offenders == nil {
+		return nil
+	}
+	first := slices.MinFunc(offenders, compareOffenders)
 	return errorLike(errors.Join(ErrFailed, first.err()), "%s failed", joinSet(" ", first.kind, joinSet("/", first.namespace, first.name)))
 }
 

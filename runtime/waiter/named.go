@@ -181,7 +181,7 @@ func (g *deletionGoal) apply(change stream.Change, _ judgement) error {
 	case change.Type == stream.Deleted:
 		return errMet
 	case change.Obj.GetDeletionTimestamp() == nil:
-		return g.record(change, unmetBecause("its deletion has not been asked for"))
+		return g.record(change, unmetBecause("as last seen, its deletion has not been asked for"))
 	default:
 		return g.record(change, judgement{})
 	}

@@ -37,7 +37,7 @@ type barrier struct {
 
 // catchUp starts on the latest request, unless the stream is busy with an earlier one.
 func (s *Stream) catchUp(ctx context.Context, f feed) error {
-	if s.barrier != nil || s.requested.Load() == s.answered {
+	if s.barrier != nil || s.postponed != nil || s.requested.Load() == s.answered {
 		return nil
 	}
 	if f.inMemory {
@@ -49,6 +49,12 @@ func (s *Stream) catchUp(ctx context.Context, f feed) error {
 		return nil
 	}
 	snap, err := s.list(ctx, false)
+	if err != nil && ctx.Err() == nil && mayPass(err) {
+		// The watch may be healthy, and whoever asked may have given up.
+		s.emit(Change{Type: Retrying, Err: err})
+		s.postponed = time.After(s.faults.backOff(err))
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,16 @@ type faults struct {
 
 func (f *faults) reset() { *f = faults{} }
 
+// backOff returns the pause that is due after err.
+func (f *faults) backOff(err error) time.Duration {
+	f.delay = min(max(time.Duration(float64(f.delay)*delayFactor), firstDelay), maxDelay)
+	pause := wait.Jitter(f.delay, delayJitter)
+	if seconds, ok := apierrors.SuggestsClientDelay(err); ok && !isExpired(err) {
+		pause = max(pause, time.Duration(seconds)*time.Second)
+	}
+	return pause
+}
+
 // fatalError is one that no retry can mend.
 type fatalError struct{ error }
 
@@ -99,11 +109,7 @@ func (s *Stream) recoverFrom(ctx context.Context, err error) error {
 	if atOnce {
 		return nil
 	}
-	s.faults.delay = min(max(time.Duration(float64(s.faults.delay)*delayFactor), firstDelay), maxDelay)
-	pause := wait.Jitter(s.faults.delay, delayJitter)
-	if seconds, ok := apierrors.SuggestsClientDelay(err); ok && !routine {
-		pause = max(pause, time.Duration(seconds)*time.Second)
-	}
+	pause := s.faults.backOff(err)
 	if s.polling {
 		pause = max(pause, s.config.PollInterval)
 	}
@@ -134,6 +140,11 @@ func isExpired(err error) bool {
 func isOverloadOrOutage(err error) bool {
 	var transport *url.Error
 	return apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || errors.As(err, &transport)
+}
+
+// mayPass reports whether the same request is worth repeating, with nothing else to be done first.
+func mayPass(err error) bool {
+	return !errors.As(err, new(fatalError)) && !errors.Is(err, errTryAnother) && !isUnserved(err) && !isPermanent(err)
 }
 
 func isPermanent(err error) bool {

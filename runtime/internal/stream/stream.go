@@ -97,6 +97,8 @@ type Stream struct {
 	answered  uint64
 	wake      chan struct{}
 	barrier   *barrier
+	// postponed is set while a list for catching up waits to be retried.
+	postponed <-chan time.Time
 }
 
 // New returns a stream that has made no request yet.

@@ -173,7 +173,7 @@ func (s *Stream) deliver(ctx context.Context, f feed) error {
 
 func (s *Stream) deliverNext(ctx context.Context, f feed) error {
 	// A backlog is taken without the full select, which locks every channel in it.
-	if s.barrier == nil && ctx.Err() == nil {
+	if s.barrier == nil && s.postponed == nil && ctx.Err() == nil {
 		select {
 		case event, open := <-f.events:
 			return s.apply(f, orClosed(event, open))
@@ -188,6 +188,9 @@ func (s *Stream) deliverNext(ctx context.Context, f feed) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-s.wake:
+		return nil
+	case <-s.postponed:
+		s.postponed = nil
 		return nil
 	case <-s.barrier.expired():
 		return s.barrierExpired(f)
