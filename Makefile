@@ -19,6 +19,8 @@ demo: ## Run the example operator on a local control plane and watch the helpers
 test: ## Run every test with the race detector, on a real control plane
 	@hack/control-plane.sh assets >/dev/null && hack/control-plane.sh etcd >/dev/null
 	@$(WITH_CONTROL_PLANE) $(EACH_MODULE) go test -race -count=1 -timeout 60m ./... $(TESTFLAGS)
+	@$(WITH_CONTROL_PLANE) test -x "$$assets/kube-controller-manager" || \
+	  echo "Skipped the tests that need kube-controller-manager. To run them, put micromamba on the PATH and unset KUBEBUILDER_ASSETS." >&2
 
 generate: ## Regenerate the checked-in code
 	@hack/update-codegen.sh

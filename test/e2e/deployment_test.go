@@ -20,6 +20,7 @@ import (
 // TestDeploymentRollout runs alone and before the restart, from which the controllers are slow to recover.
 func TestDeploymentRollout(t *testing.T) {
 	p := oldPlane
+	p.RequireControllers(t)
 	namespace := p.namespace(t)
 	deployments, pods := p.admin.AppsV1().Deployments(namespace), p.admin.CoreV1().Pods(namespace)
 	untyped := dynamic.NewForConfigOrDie(p.Config()).Resource(appsv1.SchemeGroupVersion.WithResource("deployments")).Namespace(namespace)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -52,7 +53,8 @@ func (e Etcd) String() string {
 type Options struct {
 	Etcd Etcd
 	// ControllerManager also runs the namespace, garbage collection,
-	// Deployment, ReplicaSet and ServiceAccount controllers.
+	// Deployment, ReplicaSet and ServiceAccount controllers, if there is
+	// a kube-controller-manager; see RequireControllers.
 	ControllerManager bool
 	// CRDPaths are files or directories of CRDs to install.
 	CRDPaths []string
@@ -79,10 +81,25 @@ func Start(options Options) (*ControlPlane, error) {
 		return nil, fmt.Errorf("creating the control plane's directory: %w", err)
 	}
 	c := &ControlPlane{dir: dir, env: newEnvironment(dir, options)}
-	if err := c.start(programs, options); err != nil {
+	if err := c.start(programs); err != nil {
 		return nil, errors.Join(dir.explain(fmt.Errorf("starting the control plane: %w", err)), c.Stop())
 	}
 	return c, nil
+}
+
+// RequireControllers skips a test if the controllers that Options asked for could not be had, as
+// with setup-envtest's programs. In CI it fails the test.
+func (c *ControlPlane) RequireControllers(t testing.TB) {
+	t.Helper()
+	const missing = "no " + controllerManager + "; put micromamba on the PATH and unset KUBEBUILDER_ASSETS, " +
+		"or set it to a directory that also holds that program"
+	switch {
+	case c.controllers != nil:
+	case os.Getenv("CI") != "":
+		t.Fatal(missing)
+	default:
+		t.Skip(missing)
+	}
 }
 
 func findPrograms(options Options) (map[string]string, error) {
@@ -94,11 +111,8 @@ func findPrograms(options Options) (map[string]string, error) {
 	for _, name := range []string{apiServer, controllerManager, etcd} {
 		programs[name] = filepath.Join(assets, name)
 	}
-	if options.ControllerManager {
-		if _, err := os.Stat(programs[controllerManager]); err != nil {
-			return nil, fmt.Errorf("%w; put micromamba on the PATH and unset KUBEBUILDER_ASSETS, "+
-				"or set it to a directory that also holds %s", err, controllerManager)
-		}
+	if _, err := os.Stat(programs[controllerManager]); err != nil || !options.ControllerManager {
+		delete(programs, controllerManager)
 	}
 	if options.Etcd == NewEtcd {
 		programs[etcd], err = locate("etcd")
@@ -130,7 +144,7 @@ func newEnvironment(dir *workDir, options Options) *envtest.Environment {
 	}
 }
 
-func (c *ControlPlane) start(programs map[string]string, options Options) error {
+func (c *ControlPlane) start(programs map[string]string) error {
 	for name, program := range programs {
 		if err := c.dir.link(name, program); err != nil {
 			return err
@@ -146,7 +160,7 @@ func (c *ControlPlane) start(programs map[string]string, options Options) error 
 	if err := c.waitUntilReady(); err != nil {
 		return err
 	}
-	if options.ControllerManager {
+	if programs[controllerManager] != "" {
 		return c.startControllers()
 	}
 	return nil

@@ -36,9 +36,12 @@ func TestLifecycle(t *testing.T) {
 	ctx := t.Context()
 	admin := corev1client.NewForConfigOrDie(plane.Config())
 
-	eventually(t, "the controllers to create a service account", func() bool {
-		_, err := admin.ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
-		return err == nil
+	t.Run("controllers", func(t *testing.T) {
+		plane.RequireControllers(t)
+		eventually(t, "the controllers to create a service account", func() bool {
+			_, err := admin.ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
+			return err == nil
+		})
 	})
 
 	config, err := plane.AddUser("nobody")
