@@ -19,16 +19,12 @@ linters:
     - makezero
     - misspell
     - nilnesserr
-    - nolintlint
     - reassign
     - revive
     - unconvert
     - usestdlibvars
     - wastedassign
   settings:
-    nolintlint:
-      require-explanation: true
-      require-specific: true
     revive:
       rules:
         - name: context-keys-type
@@ -53,6 +49,24 @@ linters:
     paths:
       - zz_generated\.(deepcopy|register)\.go$
       - examples/sample-controller/pkg/generated/(clientset|informers|listers)/
+    # Every checkout shares the linter's cache, so a finding may carry another's path.
+    # Exceptions therefore stand here, not in comments, and no path has a leading ^.
+    rules:
+      # These ask whether an error is the very one, not one that wraps it.
+      - path: runtime/waiter/explain\.go$
+        linters: [errorlint]
+        text: comparing with !=
+      - path: runtime/waiter/verdict\.go$
+        linters: [errorlint]
+        text: comparing with ==
+      # Deprecated API versions are part of the corpus.
+      - path: test/corpus/apis_test\.go$
+        linters: [staticcheck]
+        text: SA1019
+      # Ginkgo's context key is a plain string.
+      - path: test/e2e/call_test\.go$
+        linters: [staticcheck, revive]
+        text: SA1029|context-keys-type
 
 formatters:
   enable:

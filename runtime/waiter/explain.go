@@ -107,7 +107,7 @@ func (p *progress) explain() *Error {
 // and an API error that still stood in the way.
 func (e *Error) endedBy(ctx context.Context, cause error) *Error {
 	e.Cause = cause
-	if cause == nil || cause != ctx.Err() { //nolint:errorlint // An error that only wraps one is not the context's.
+	if cause == nil || cause != ctx.Err() { // An error that only wraps one is not the context's.
 		return e
 	}
 	e.Cause, e.also = context.Cause(ctx), append(e.also, cause)

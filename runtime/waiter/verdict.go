@@ -50,7 +50,7 @@ func verdictOf(ok bool, err error) *verdict {
 			return &verdict{outcome: failed, reason: err.Error(), cause: err}
 		}
 		return &verdict{outcome: broken, reason: err.Error(), cause: err}
-	case error(inner) == err: //nolint:errorlint // Asks whether it was wrapped.
+	case error(inner) == err: // It was not wrapped.
 		return inner
 	default:
 		return &verdict{outcome: inner.outcome, reason: err.Error(), cause: err, asItStands: inner.asItStands}

@@ -1,6 +1,5 @@
 package corpus
 
-//nolint:staticcheck // Deprecated API versions are part of the corpus.
 import (
 	certmanager "github.com/cert-manager/cert-manager/pkg/client/clientset/versioned"
 	certmanagerscheme "github.com/cert-manager/cert-manager/pkg/client/clientset/versioned/scheme"

@@ -27,7 +27,7 @@ func start[R any](t *testing.T, helper func(context.Context) (R, error)) *call[R
 	c := &call[R]{t: t, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
-		c.result, c.err = helper(context.WithValue(ctx, "GINKGO_SPEC_CONTEXT", c)) //nolint:staticcheck,revive // The key is Ginkgo's.
+		c.result, c.err = helper(context.WithValue(ctx, "GINKGO_SPEC_CONTEXT", c))
 	}()
 	t.Cleanup(func() { receive(t, c.done) })
 	return c
