@@ -32,7 +32,7 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 		}
 		jobs[n] = job{Namespace: namespace, Objects: n, Watches: 1, Changes: max(n/10, 1)}
 	}
-	names := []string{"list", "collector", "kstatus", "list-bare", "list-typed", "collector-typed"}
+	names := []string{"list", "collector", "kstatus", "list-bare", "list-typed", "collector-typed", "collector-later"}
 	for range b.fewRounds {
 		for _, n := range []int{few, many} {
 			j := jobs[n]
@@ -63,6 +63,10 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 			compare(measure("memory", many), large.Memory, smaller, small.Memory).within(12),
 			compare(measure("memory", many), large.Memory, "kstatus", of("kstatus", many).Memory),
 			figure(measure("watches", many), large.Watches).exactly(1))
+	}
+	for _, n := range []int{few, many} {
+		measure := fmt.Sprintf("Collector, %v Pods: CPU, with Wait after the writes", count(n))
+		lines = append(lines, compare(measure, of("collector-later", n).CPU, "kstatus", of("kstatus", n).CPU).within(0.5))
 	}
 	return lines, nil
 }
@@ -131,6 +135,27 @@ func ourCollector(ctx context.Context, c *clients, j job, judged func()) error {
 	if err := waiter.CollectObject(statuses, dynamicPods(c, j), waiter.Selector{}, waiter.Options{},
 		counting[*unstructured.Unstructured](judged), waiter.ObjectIsReady[*unstructured.Unstructured]); err != nil {
 		return err
+	}
+	return statuses.Wait(ctx)
+}
+
+// ourLaterCollector calls Wait once the writes are done, which costs a second List to catch up.
+func ourLaterCollector(ctx context.Context, c *clients, j job, judged func()) error {
+	statuses := waiter.NewCollector(ctx, waiter.CollectorOptions{})
+	defer statuses.Stop()
+	versions, written := 0, make(chan struct{})
+	if err := waiter.CollectObject(statuses, dynamicPods(c, j), waiter.Selector{}, waiter.Options{},
+		counting[*unstructured.Unstructured](func() {
+			judged()
+			if versions++; versions == j.Objects+j.Changes {
+				close(written)
+			}
+		}), waiter.ObjectIsReady[*unstructured.Unstructured]); err != nil {
+		return err
+	}
+	select {
+	case <-written:
+	case <-ctx.Done():
 	}
 	return statuses.Wait(ctx)
 }

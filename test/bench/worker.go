@@ -47,6 +47,7 @@ var tasks = map[string]task{
 	"list-typed":      ourTypedList,
 	"collector":       ourCollector,
 	"collector-typed": ourTypedCollector,
+	"collector-later": ourLaterCollector,
 	"kstatus":         kstatusCollector,
 	"list-bare":       bareListAndWatch,
 }
