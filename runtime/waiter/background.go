@@ -118,6 +118,7 @@ func (f *feed) catchUp(ctx context.Context) error {
 	const goal = "caught up"
 	defer showProgress(ctx, f.reporter(goal))()
 	ticket := f.stream.CatchUp()
+	defer f.stream.Withdraw(1)
 	err := f.await(ctx, func() bool { return f.caughtUp >= ticket || f.stopped || f.err != nil })
 	f.Lock()
 	defer f.Unlock()

@@ -21,6 +21,8 @@ type collection struct {
 	// present counts the objects behind each stand-in.
 	present  map[rowKey]int
 	failures int
+	// setbacks counts the times that a row was, or in a gap may have been, anything but Current.
+	setbacks int
 }
 
 type rowKey struct {
@@ -86,6 +88,9 @@ func (s *collection) run() {
 }
 
 func (s *collection) apply(change stream.Change, j judgement) {
+	if change.Type == stream.Gap {
+		s.setbacks++
+	}
 	if change.Obj == nil {
 		s.updateStandIns(change)
 		return
@@ -183,7 +188,7 @@ func (s *collection) set(key rowKey, obj Object, status Status, j judgement) {
 	}
 	s.count(status, +1)
 	if status != Current {
-		c.setbacks++
+		s.setbacks++
 	}
 
 	var reasons []string

@@ -71,10 +71,8 @@ type Collector struct {
 	collections []*collection
 	totals      map[Status]int
 	rows        int
-	// setbacks counts the times that a row has been set to anything but Current.
-	setbacks int
-	lastID   int
-	changed  time.Time
+	lastID      int
+	changed     time.Time
 	// failure is the first stream that ended for good, or callback that panicked.
 	failure error
 	// undelivered waits for OnChange, and delivering says that a goroutine is at it.

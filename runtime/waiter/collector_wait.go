@@ -14,15 +14,20 @@ import (
 func (c *Collector) Wait(ctx context.Context) error {
 	started := time.Now()
 	c.state.Lock()
-	round := c.catchUp()
+	together := newAgreement(c)
 	c.state.Unlock()
-	if len(round.owed) == 0 {
+	if len(together.witnesses) == 0 {
 		return invalid(errors.New("nothing was added to the collector; call a Collect function before Wait"))
 	}
+	defer func() {
+		c.state.Lock()
+		defer c.state.Unlock()
+		together.end()
+	}()
 	explain := func() *Error {
 		c.state.Lock()
 		defer c.state.Unlock()
-		return c.explain(started)
+		return c.explain(started, together)
 	}
 	defer showProgress(ctx, explain)()
 	defer context.AfterFunc(c.ctx, func() {
@@ -34,20 +39,16 @@ func (c *Collector) Wait(ctx context.Context) error {
 	var failure *Error
 	var queued int
 	if err := c.state.await(ctx, func() bool {
-		round.owed, queued = slices.DeleteFunc(round.owed, ticket.answered), c.queued
-		current := c.aggregate() == Current && len(round.owed) == 0
-		// Watches lag by different amounts, so rows from several may never have been Current together.
-		if current && len(c.collections) > 1 && (!round.beganCurrent || round.setbacks != c.setbacks) {
-			round, current = c.catchUp(), false
-		}
-		switch failed := c.firstFailed(round); {
+		queued = c.queued
+		together.enlist()
+		switch failed := c.firstFailed(together); {
 		case c.failure != nil:
-			failure = c.explain(started).endedBy(ctx, c.failure)
+			failure = c.explain(started, together).endedBy(ctx, c.failure)
 		case failed != nil:
-			failure = c.explain(started).endedBy(ctx, failed)
-		case current:
+			failure = c.explain(started, together).endedBy(ctx, failed)
+		case together.reached():
 		case ctx.Err() == nil && c.ctx.Err() != nil:
-			failure = c.explain(started).endedBy(c.ctx, c.ctx.Err())
+			failure = c.explain(started, together).endedBy(c.ctx, c.ctx.Err())
 		default:
 			return false
 		}
@@ -59,7 +60,7 @@ func (c *Collector) Wait(ctx context.Context) error {
 		// The outcome stands even if OnChange is too slow to hear of it in time.
 		_ = c.state.await(ctx, func() bool {
 			if failure == nil && c.failure != nil {
-				failure = c.explain(started).endedBy(ctx, c.failure)
+				failure = c.explain(started, together).endedBy(ctx, c.failure)
 			}
 			return c.delivered >= queued || c.onChange == nil
 		})
@@ -70,40 +71,22 @@ func (c *Collector) Wait(ctx context.Context) error {
 	return nil
 }
 
-// catchUpRound is a request that every collection catch up.
-type catchUpRound struct {
-	owed []ticket
-	// beganCurrent and setbacks are the collector's state at the time of the request.
-	beganCurrent bool
-	setbacks     int
-}
-
-type ticket struct {
-	collection *collection
-	number     uint64
-}
-
-func (t ticket) answered() bool { return t.collection.caughtUp >= t.number }
-
-// catchUp must be called under the lock.
-func (c *Collector) catchUp() catchUpRound {
-	round := catchUpRound{beganCurrent: c.aggregate() == Current, setbacks: c.setbacks}
-	for _, collection := range c.collections {
-		round.owed = append(round.owed, ticket{collection, collection.stream.CatchUp()})
-	}
-	return round
-}
-
 // explain must be called under the lock.
-func (c *Collector) explain(started time.Time) *Error {
+func (c *Collector) explain(started time.Time, together *agreement) *Error {
 	e := &Error{Goal: string(Current), Elapsed: time.Since(started), Quiet: time.Since(c.changed), Selected: c.rows, Matched: c.totals[Current]}
-	if c.aggregate() == Current {
+	switch {
+	case c.aggregate() != Current:
+	case c.failure != nil: // Any other failure leaves rows Unknown.
+		e.phrase = "Current, but OnChange failed"
+	case together.flapping != nil:
+		e.phrase = "never Current for long enough to confirm (" + together.flapping.explain().subject() + " keeps relapsing)"
+	default:
 		e.phrase = "last seen Current, but not caught up"
 	}
 	for _, collection := range c.collections {
 		e.Listed, e.Polling = e.Listed || collection.listed, e.Polling || collection.polling
 		if collection.lastErr != nil && (e.LastAPIError == nil || e.Recovered) {
-			e.LastAPIError, e.Recovered = collection.lastErr, collection.recovered
+			e.LastAPIError, e.Recovered = collection.lastErr, collection.hasRecovered()
 		}
 	}
 	e.blame(c.offenders())
@@ -120,14 +103,14 @@ func (c *Collector) offenders() []offender {
 
 // firstFailed returns the error of the first Failed row that is not outdated, or nil. It must be
 // called under the lock.
-func (c *Collector) firstFailed(round catchUpRound) error {
+func (c *Collector) firstFailed(together *agreement) error {
 	if c.totals[Failed] == 0 {
 		return nil
 	}
 	var offenders []offender
-	for _, s := range c.collections {
-		if s.failures > 0 && !slices.ContainsFunc(round.owed, func(t ticket) bool { return t.collection == s }) {
-			offenders = append(offenders, s.offenders()...)
+	for _, w := range together.witnesses {
+		if w.failures > 0 && !w.outdated() {
+			offenders = append(offenders, w.offenders()...)
 		}
 	}
 	if offenders == nil {

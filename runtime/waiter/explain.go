@@ -34,8 +34,8 @@ type progress struct {
 	listed, unserved, polling bool
 	lastErr                   error
 	recovered                 bool
-	// caughtUp is the last ticket that the stream has answered.
-	caughtUp uint64
+	// caughtUp is the last ticket that the stream has answered, and refused the last whose list failed.
+	caughtUp, refused uint64
 }
 
 func newProgress(ctx context.Context, t *target) progress {
@@ -65,7 +65,7 @@ func (p *progress) note(change stream.Change) {
 		p.polling = true
 		p.log.Info("Polling", "kind", p.gvk.Kind, "reason", change.Err.Error())
 	case stream.Retrying:
-		p.lastErr, p.recovered = change.Err, false
+		p.lastErr, p.recovered, p.refused = change.Err, false, max(p.refused, change.Ticket)
 		p.log.Info("Request failed", "kind", p.gvk.Kind, "err", change.Err.Error())
 	case stream.Gap:
 		p.log.Info("Gap in history", "kind", p.gvk.Kind, "reason", change.Err.Error())
@@ -89,11 +89,16 @@ func (p *progress) noteObject(change stream.Change) {
 	}
 }
 
+// hasRecovered reports whether lastErr is past. A healthy watch says nothing about a list that fails.
+func (p *progress) hasRecovered() bool {
+	return p.lastErr != nil && p.recovered && p.caughtUp >= p.refused
+}
+
 // explain starts an Error with what is known about the stream.
 func (p *progress) explain() *Error {
 	e := &Error{
 		GVK: p.gvk, Namespace: p.namespace, Elapsed: time.Since(p.started), Quiet: time.Since(p.changed),
-		Listed: p.listed, LastAPIError: p.lastErr, Recovered: p.recovered && p.lastErr != nil, Polling: p.polling,
+		Listed: p.listed, LastAPIError: p.lastErr, Recovered: p.hasRecovered(), Polling: p.polling,
 	}
 	if p.target.helper.isNamed() {
 		e.Name = p.target.onlyName()

@@ -20,10 +20,15 @@ const (
 // CatchUp asks for a CaughtUp change whose Ticket is at least the one returned. It comes once
 // everything written before this call has been delivered.
 func (s *Stream) CatchUp() uint64 {
+	s.wanted.Add(1)
 	ticket := s.requested.Add(1)
 	signal(s.wake)
 	return ticket
 }
+
+// Withdraw takes back that many calls of CatchUp, answered or not. Once none is left, a list that
+// fails is not repeated: each one holds up the watch.
+func (s *Stream) Withdraw(calls int) { s.wanted.Add(-int64(calls)) }
 
 // barrier is a consistent list that the watch has yet to reach. Nothing is read from the watch
 // during the list, so each difference between the two is an event that the watch still owes.
@@ -37,7 +42,7 @@ type barrier struct {
 
 // catchUp starts on the latest request, unless the stream is busy with an earlier one.
 func (s *Stream) catchUp(ctx context.Context, f feed) error {
-	if s.barrier != nil || s.postponed != nil || s.requested.Load() == s.answered {
+	if s.barrier != nil || s.postponed != nil || s.requested.Load() == s.answered || s.wanted.Load() == 0 {
 		return nil
 	}
 	if f.inMemory {
@@ -50,8 +55,8 @@ func (s *Stream) catchUp(ctx context.Context, f feed) error {
 	}
 	snap, err := s.list(ctx, false)
 	if err != nil && ctx.Err() == nil && mayPass(err) {
-		// The watch may be healthy, and whoever asked may have given up.
-		s.emit(Change{Type: Retrying, Err: err})
+		// The watch may be healthy, so it goes on meanwhile.
+		s.emit(Change{Type: Retrying, Ticket: snap.ticket, Err: err})
 		s.postponed = time.After(s.faults.backOff(err))
 		return nil
 	}

@@ -30,7 +30,7 @@ const (
 	Watching
 	// Polling says that there is no watch from here on, and Err why.
 	Polling
-	// Retrying says that a request failed with Err.
+	// Retrying says that a request failed with Err. Ticket is set if it was for catching up.
 	Retrying
 	// Gap says that changes since Time may be missing, and Err why.
 	Gap
@@ -66,7 +66,8 @@ type Config struct {
 	StallTimeout   time.Duration
 }
 
-// Stream delivers the changes to a selection of objects. Only CatchUp is safe for concurrent use.
+// Stream delivers the changes to a selection of objects. Only CatchUp and Withdraw are safe for
+// concurrent use.
 type Stream struct {
 	config Config
 	yield  func(Change) bool
@@ -94,6 +95,7 @@ type Stream struct {
 	faults faults
 
 	requested atomic.Uint64
+	wanted    atomic.Int64
 	answered  uint64
 	wake      chan struct{}
 	barrier   *barrier
