@@ -216,10 +216,13 @@ func (s *server) send(ctx context.Context, w *serverWatch, options metav1.ListOp
 		if !visible {
 			continue
 		}
-		select {
-		case <-time.After(time.Until(pending[0].at.Add(lag))):
-		case <-ctx.Done():
-			return
+		// In a bubble, the race detector can crash when two goroutines select on timers that are already due.
+		if delay := time.Until(pending[0].at.Add(lag)); delay > 0 {
+			select {
+			case <-time.After(delay):
+			case <-ctx.Done():
+				return
+			}
 		}
 		select {
 		case events <- event:
