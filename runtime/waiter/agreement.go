@@ -7,8 +7,8 @@ import (
 	utilwait "k8s.io/apimachinery/pkg/util/wait"
 )
 
-// relapsePause, up to doubled at random, spaces out the lists that a flapping row causes.
-const relapsePause = 200 * time.Millisecond
+// flappingPause, up to doubled at random, spaces out the lists that a flapping row causes.
+const flappingPause = 200 * time.Millisecond
 
 // agreement proves, for one Wait, that all rows were Current at one moment. Watches lag by
 // different amounts, so rows that look so may never have been. An attempt starts when they look
@@ -20,7 +20,8 @@ type agreement struct {
 	// witnesses has one entry for each collection, in the same order.
 	witnesses  []*witness
 	attempting bool
-	// flapping is the last collection to have spoilt more than one attempt. pause is set for a while after.
+	// flapping is the last collection to have spoilt more than one attempt, until it confirms.
+	// pause is set for a while after each such time.
 	flapping *collection
 	pause    *time.Timer
 }
@@ -78,9 +79,11 @@ func (a *agreement) enlist() {
 	}
 }
 
-// attempt starts one, if it is time to.
+// attempt starts one, if it is time to. Lists still under way come first: after an outage, each
+// would bring a gap that spoils it.
 func (a *agreement) attempt() {
-	if a.attempting || a.pause != nil || a.collector.aggregate() != Current {
+	if a.attempting || a.pause != nil || a.collector.aggregate() != Current ||
+		slices.ContainsFunc(a.witnesses, func(w *witness) bool { return w.caughtUp < w.ticket }) {
 		return
 	}
 	a.attempting = true
@@ -99,6 +102,9 @@ func (a *agreement) review() {
 		case w.confirmed:
 		case w.setbacks == w.setbacksBefore:
 			w.confirmed = w.ticket != 0 && w.caughtUp >= w.ticket
+			if w.confirmed && a.flapping == w.collection {
+				a.flapping = nil
+			}
 		case w.unsteady:
 			a.attempting, a.flapping = false, w.collection
 			a.startPause()
@@ -112,11 +118,11 @@ func (a *agreement) startPause() {
 	if a.pause != nil {
 		return
 	}
-	a.pause = time.AfterFunc(utilwait.Jitter(relapsePause, 1), func() {
-		a.collector.state.Lock()
-		defer a.collector.state.Unlock()
-		a.pause = nil
-		a.collector.state.broadcast()
+	a.pause = time.AfterFunc(utilwait.Jitter(flappingPause, 1), func() {
+		a.collector.state.locked(func() {
+			a.pause = nil
+			a.collector.state.broadcast()
+		})
 	})
 }
 

@@ -13,6 +13,12 @@ type monitor struct {
 	wake chan struct{}
 }
 
+func (m *monitor) locked(f func()) {
+	m.Lock()
+	defer m.Unlock()
+	f()
+}
+
 func (m *monitor) broadcast() {
 	if m.wake != nil {
 		close(m.wake)
@@ -43,7 +49,6 @@ func (m *monitor) await(ctx context.Context, done func() bool) error {
 
 // feed runs a stream on a goroutine of its own, for observers and handlers.
 type feed struct {
-	stream *stream.Stream
 	cancel context.CancelFunc
 	done   chan struct{}
 
@@ -58,7 +63,7 @@ type feed struct {
 // start returns once the watch is open. sink gets each change, under the lock, and must not block.
 func (f *feed) start(parent context.Context, t *target, sink func(stream.Change)) error {
 	ctx, cancel := context.WithCancel(parent)
-	f.stream, f.cancel, f.done, f.progress = stream.New(t.config), cancel, make(chan struct{}), newProgress(ctx, t)
+	f.cancel, f.done, f.progress = cancel, make(chan struct{}), newProgress(ctx, t)
 	go func() {
 		defer close(f.done)
 		defer cancel()

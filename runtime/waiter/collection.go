@@ -14,7 +14,6 @@ import (
 // collection keeps the rows of one Collect call. All but run and fail need the collector's lock.
 type collection struct {
 	collector *Collector
-	stream    *stream.Stream
 	progress
 	// rows holds the objects, and a stand-in for each name or selector that has none.
 	rows map[rowKey]*row
@@ -37,7 +36,7 @@ type row struct {
 
 func newCollection(c *Collector, t *target) *collection {
 	s := &collection{
-		collector: c, stream: stream.New(t.config), progress: newProgress(c.ctx, t),
+		collector: c, progress: newProgress(c.ctx, t),
 		rows: map[rowKey]*row{}, present: map[rowKey]int{},
 	}
 	for _, name := range s.standInNames() {

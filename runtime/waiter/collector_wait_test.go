@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -63,6 +64,19 @@ func serverWith(change func(*corev1.Pod)) *server {
 	return s
 }
 
+// restart starts an outage of three seconds, after which no watch can resume.
+func restart(t *testing.T, servers ...*server) {
+	for _, s := range servers {
+		s.unseen(func() {})
+		s.fail(errDown)
+	}
+	later(t, func() {}, func() {}, func() {
+		for _, s := range servers {
+			s.fail(nil)
+		}
+	})
+}
+
 var errSlowDown = apierrors.NewTooManyRequests("slow down", 0)
 
 func TestCollectorWaitOnSeveralCalls(t *testing.T) {
@@ -106,30 +120,77 @@ func TestCollectorWaitOnSeveralCalls(t *testing.T) {
 			func() { s.silenceWatches(); s.put("a", phase("Pending")); late.put("a", phase("Running")) })
 		endsAfter(t, time.Minute, context.DeadlineExceeded, c.Wait)
 	})
-	const calls = 30
-	for _, position := range []int{0, calls / 2, calls - 1} {
-		bubble(t, fmt.Sprint("passes behind a rate limiter though call ", position, " has brief lapses"), func(t *testing.T, s *server) {
-			limiter, lists := flowcontrol.NewTokenBucketRateLimiter(5, 10), atomic.Int64{}
-			gate := func(ctx context.Context) error { lists.Add(1); return limiter.Wait(ctx) }
-			s.put("a", phase("Running"))
-			clients := make([]podClient, calls)
-			for i := range clients {
-				clients[i] = gatedLists{serverWith(phase("Running")), gate}
-			}
-			clients[position] = gatedLists{s, gate}
-			c := collectFrom(t, running, clients...)
-			repeat(t, func() {
-				time.Sleep(2 * time.Second)
-				s.put("a", phase("Pending"))
-				time.Sleep(50 * time.Millisecond)
-				s.put("a", phase("Running"))
-			})
-			wantErr(t, c.Wait(within(t, time.Minute)), nil)
-			if lists.Load() > 5*calls {
-				t.Errorf("%d lists for %d calls", lists.Load(), calls)
-			}
+	bubble(t, "covers a call that OnChange makes", func(t *testing.T, s *server) {
+		child := serverWith(phase("Pending"))
+		s.put("a", phase("Running"))
+		var c *waiter.Collector
+		collectChild := sync.OnceFunc(func() {
+			time.Sleep(time.Second)
+			wantErr(t, database.Collect(c, child, everything, none, running), nil)
 		})
+		c = waiter.NewCollector(t.Context(), waiter.CollectorOptions{OnChange: func(waiter.ObjectStatus) { collectChild() }})
+		defer c.Stop()
+		wantErr(t, database.Collect(c, s, everything, none, running), nil)
+		later(t, func() {}, func() { child.put("a", phase("Running")) })
+		endsAfter(t, 2*time.Second, nil, c.Wait)
+	})
+	const calls = 30
+	bubble(t, "lists a few times for each call after a restart", func(t *testing.T, s *server) {
+		s.put("a", phase("Running"))
+		var lists atomic.Int64
+		counted := gatedLists{s, func(context.Context) error { lists.Add(1); return nil }}
+		c := collectFrom(t, running, slices.Repeat([]podClient{counted}, calls)...)
+		restart(t, s)
+		wantErr(t, c.Wait(within(t, time.Minute)), nil)
+		if lists.Load() > 5*calls {
+			t.Errorf("%d lists for %d calls", lists.Load(), calls)
+		}
+	})
+	for _, position := range []int{0, calls / 2, calls - 1} {
+		for _, restarted := range []bool{false, true} {
+			name := fmt.Sprintf("passes behind a rate limiter though call %d has brief lapses, restarted %t", position, restarted)
+			bubble(t, name, func(t *testing.T, s *server) {
+				limiter, lists := flowcontrol.NewTokenBucketRateLimiter(5, 10), atomic.Int64{}
+				gate := func(ctx context.Context) error { lists.Add(1); return limiter.Wait(ctx) }
+				s.put("a", phase("Running"))
+				steady := serverWith(phase("Running"))
+				clients := slices.Repeat([]podClient{gatedLists{steady, gate}}, calls)
+				clients[position] = gatedLists{s, gate}
+				c := collectFrom(t, running, clients...)
+				if restarted {
+					time.Sleep(10 * time.Second) // For the first lists.
+					restart(t, s, steady)
+				}
+				repeat(t, func() {
+					time.Sleep(2 * time.Second)
+					s.put("a", phase("Pending"))
+					time.Sleep(50 * time.Millisecond)
+					s.put("a", phase("Running"))
+				})
+				wantErr(t, c.Wait(within(t, time.Minute)), nil)
+				if lists.Load() > 5*calls {
+					t.Errorf("%d lists for %d calls", lists.Load(), calls)
+				}
+			})
+		}
 	}
+	bubble(t, "does not blame a call that has settled", func(t *testing.T, s *server) {
+		s.put("a", phase("Running"))
+		other := serverWith(phase("Running"))
+		var refuse atomic.Bool
+		slow := gatedLists{s, func(context.Context) error { time.Sleep(1100 * time.Millisecond); return nil }}
+		c := collectFrom(t, running, slow, gatedLists{other, func(context.Context) error {
+			if refuse.Load() {
+				return errSlowDown
+			}
+			return nil
+		}})
+		lapse := func() { s.put("a", phase("Pending")); s.put("a", phase("Running")) }
+		later(t, lapse, lapse, func() { lapse(); refuse.Store(true) })
+		if err := c.Wait(within(t, time.Minute)); !strings.Contains(fmt.Sprint(err), "not caught up") {
+			t.Errorf("got %v", err)
+		}
+	})
 	bubble(t, "spares the server while a row flaps", func(t *testing.T, s *server) {
 		s.put("a", phase("Running"))
 		steady := serverWith(phase("Running"))
@@ -254,6 +315,27 @@ func TestCatchingUpFails(t *testing.T) {
 			endsAfter(t, 0, nil, catchUp)
 		})
 	}
+	bubble(t, "is not blamed for a later timeout", func(t *testing.T, s *server) {
+		s.put("a", phase("Running"))
+		observer := must(database.Observe(t.Context(), s, everything, none))
+		s.locked(func() { s.failure = errSlowDown })
+		wantErr(t, observer.Never(within(t, time.Second), waiter.Not(running)), context.DeadlineExceeded)
+		s.fail(nil)
+		later(t, func() { s.put("a", nil) })
+		if _, err := observer.Await(within(t, 5*time.Second), waiter.Not(running)); err == nil || apierrors.IsTooManyRequests(err) {
+			t.Errorf("got %v", err)
+		}
+	})
+	bubble(t, "is not retried for a period that was broken", func(t *testing.T, s *server) {
+		s.put("a", phase("Running"))
+		var refused atomic.Int64
+		client := gatedLists{s, func(context.Context) error { refused.Add(1); return errSlowDown }}
+		later(t, func() {}, func() { s.put("a", phase("Pending")); synctest.Wait(); refused.Store(0) })
+		_, err := database.WaitForState(within(t, time.Minute), client, "a", waiter.Options{StableFor: time.Second}, running)
+		if wantErr(t, err, context.DeadlineExceeded); refused.Load() > 0 {
+			t.Errorf("%d lists after the break", refused.Load())
+		}
+	})
 	bubble(t, "is not blamed for OnChange's panic", func(t *testing.T, s *server) {
 		s.put("a", phase("Running"))
 		c := waiter.NewCollector(t.Context(), waiter.CollectorOptions{OnChange: func(waiter.ObjectStatus) {

@@ -25,6 +25,7 @@ const logLevel = 4
 // progress follows a stream, for the sake of errors and logs.
 type progress struct {
 	target *target
+	stream *stream.Stream
 	log    logr.Logger
 	// gvk and namespace start as the target's, and are learnt where a client does not tell.
 	gvk       schema.GroupVersionKind
@@ -41,7 +42,7 @@ type progress struct {
 func newProgress(ctx context.Context, t *target) progress {
 	now := time.Now()
 	return progress{
-		target: t, log: logr.FromContextOrDiscard(ctx).V(logLevel),
+		target: t, stream: stream.New(t.config), log: logr.FromContextOrDiscard(ctx).V(logLevel),
 		gvk: t.gvk, namespace: t.namespace, started: now, changed: now,
 	}
 }
@@ -89,9 +90,10 @@ func (p *progress) noteObject(change stream.Change) {
 	}
 }
 
-// hasRecovered reports whether lastErr is past. A healthy watch says nothing about a list that fails.
+// hasRecovered reports whether lastErr is past. While a caller waits to catch up, a healthy watch
+// does not make up for a list that fails.
 func (p *progress) hasRecovered() bool {
-	return p.lastErr != nil && p.recovered && p.caughtUp >= p.refused
+	return p.lastErr != nil && p.recovered && (p.caughtUp >= p.refused || !p.stream.Wanted())
 }
 
 // explain starts an Error with what is known about the stream.

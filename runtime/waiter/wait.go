@@ -24,7 +24,6 @@ var errMet = errors.New("the goal is met")
 
 // wait runs a stream on the caller's goroutine until a goal has held for a period.
 type wait struct {
-	stream *stream.Stream
 	period time.Duration
 
 	// mu guards the rest against progress reports. It is not held while conditions run, since a
@@ -37,10 +36,12 @@ type wait struct {
 	timer *time.Timer
 	// lasted says that the stream has shown the whole period.
 	lasted bool
+	// tickets counts the requests to catch up that this period has made.
+	tickets int
 }
 
 func newWait(ctx context.Context, t *target, period time.Duration) *wait {
-	return &wait{stream: stream.New(t.config), period: period, progress: newProgress(ctx, t)}
+	return &wait{period: period, progress: newProgress(ctx, t)}
 }
 
 func (w *wait) run(ctx context.Context, g goal) error {
@@ -82,7 +83,7 @@ func (w *wait) step(change stream.Change, j judgement) error {
 	}
 	switch {
 	case change.Type == stream.Gap, change.Type == stream.Deleted && w.target.helper.isNamed():
-		w.since, w.lasted = time.Time{}, false
+		w.breakPeriod()
 	case change.Type == stream.CaughtUp:
 		w.lasted = w.lasted || !w.since.IsZero() && change.Time.Sub(w.since) >= w.period
 	}
@@ -98,7 +99,7 @@ func (w *wait) step(change stream.Change, j judgement) error {
 	case outcome == holds && w.since.IsZero():
 		w.startPeriod()
 	case outcome > stale:
-		w.since, w.lasted = time.Time{}, false
+		w.breakPeriod()
 	}
 	return nil
 }
@@ -115,8 +116,14 @@ func (w *wait) startPeriod() {
 		defer w.mu.Unlock()
 		if !w.since.IsZero() {
 			w.stream.CatchUp()
+			w.tickets++
 		}
 	})
+}
+
+func (w *wait) breakPeriod() {
+	w.stream.Withdraw(w.tickets)
+	w.since, w.lasted, w.tickets = time.Time{}, false, 0
 }
 
 func (w *wait) explain() *Error {

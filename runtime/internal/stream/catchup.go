@@ -30,6 +30,9 @@ func (s *Stream) CatchUp() uint64 {
 // fails is not repeated: each one holds up the watch.
 func (s *Stream) Withdraw(calls int) { s.wanted.Add(-int64(calls)) }
 
+// Wanted reports whether any call of CatchUp has not been withdrawn.
+func (s *Stream) Wanted() bool { return s.wanted.Load() > 0 }
+
 // barrier is a consistent list that the watch has yet to reach. Nothing is read from the watch
 // during the list, so each difference between the two is an event that the watch still owes.
 type barrier struct {
@@ -42,7 +45,7 @@ type barrier struct {
 
 // catchUp starts on the latest request, unless the stream is busy with an earlier one.
 func (s *Stream) catchUp(ctx context.Context, f feed) error {
-	if s.barrier != nil || s.postponed != nil || s.requested.Load() == s.answered || s.wanted.Load() == 0 {
+	if s.barrier != nil || s.postponed != nil || s.requested.Load() == s.answered || !s.Wanted() {
 		return nil
 	}
 	if f.inMemory {

@@ -66,8 +66,8 @@ type Config struct {
 	StallTimeout   time.Duration
 }
 
-// Stream delivers the changes to a selection of objects. Only CatchUp and Withdraw are safe for
-// concurrent use.
+// Stream delivers the changes to a selection of objects. Only CatchUp, Withdraw and Wanted are
+// safe for concurrent use.
 type Stream struct {
 	config Config
 	yield  func(Change) bool
