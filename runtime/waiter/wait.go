@@ -40,6 +40,10 @@ type wait struct {
 	tickets int
 }
 
+// Inlined, newWait would leave its temporaries in a frame that lasts the whole wait. Those few
+// hundred bytes decide whether Go can shrink a pending wait's stack from 16 KiB to 8.
+//
+//go:noinline
 func newWait(ctx context.Context, t *target, period time.Duration) *wait {
 	return &wait{period: period, progress: newProgress(ctx, t)}
 }
