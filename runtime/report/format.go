@@ -26,18 +26,6 @@ func qualifiedName(namespace, name string) string {
 	return safeName(name)
 }
 
-// join is strings.Join over the parts that are not empty.
-func join(separator string, parts ...string) string {
-	var b strings.Builder
-	for _, part := range parts {
-		if part != "" && b.Len() > 0 {
-			b.WriteString(separator)
-		}
-		b.WriteString(part)
-	}
-	return b.String()
-}
-
 func counted(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

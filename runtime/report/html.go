@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
 //go:embed page
@@ -150,7 +152,7 @@ func (t *Timeline) trackView(tr *track, classOf func(value string) string) track
 			class += " stale"
 		}
 		heading := change{what: tr.name + "=" + b.value, reason: b.reason}.String()
-		view.Bands = append(view.Bands, t.bandShape(b.from, b.to, class, heading, join("\n", b.message, b.staleness)))
+		view.Bands = append(view.Bands, t.bandShape(b.from, b.to, class, heading, text.Join("\n", b.message, b.staleness)))
 	}
 	view.Labels = t.labels(tr.bands)
 	return view
@@ -163,7 +165,7 @@ func (t *Timeline) labels(bands []band) []shape {
 	for i, b := range bands {
 		if i == 0 || b.value != run.value || b.reason != run.reason || !b.from.Equal(run.to) {
 			run = b
-			labels = append(labels, shape{Label: join(" · ", b.value, b.reason), Left: t.percent(b.from.Sub(t.start))})
+			labels = append(labels, shape{Label: text.Join(" · ", b.value, b.reason), Left: t.percent(b.from.Sub(t.start))})
 		}
 		run.to = b.to
 		labels[len(labels)-1].Width = t.percent(run.to.Sub(run.from))
@@ -175,7 +177,7 @@ func (t *Timeline) bandShape(from, to time.Time, class, heading, detail string) 
 	period := fmt.Sprintf("%s to %s (%s)", t.offset(from), t.offset(to), to.Sub(from).Round(time.Millisecond))
 	return shape{
 		Class: "band " + class,
-		Tip:   join("\n", heading, period, detail),
+		Tip:   text.Join("\n", heading, period, detail),
 		Left:  t.percent(from.Sub(t.start)),
 		Width: t.percent(to.Sub(from)),
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/net/html"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 )
 
@@ -53,7 +54,7 @@ func content(root *html.Node) string {
 			parts = append(parts, strings.TrimSpace(n.Data))
 		}
 	}
-	return join(" ", parts...)
+	return text.Join(" ", parts...)
 }
 
 func checkSelfContained(t *testing.T, page *html.Node) {

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/readiness"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 )
 
@@ -160,7 +162,7 @@ func (l *lane) recordStatus(e *event, entry waiter.RecordedEvent) {
 }
 
 func staleness(observed, generation int64) string {
-	if observed == 0 || observed >= generation {
+	if !readiness.IsStale(observed, generation) {
 		return ""
 	}
 	return fmt.Sprintf("stale: generation %d, observed %d", generation, observed)
@@ -211,7 +213,7 @@ func (t *track) close(at time.Time) {
 
 func (c change) String() string {
 	s := c.what
-	if why := join(": ", c.reason, c.message); why != "" {
+	if why := text.Join(": ", c.reason, c.message); why != "" {
 		s += " (" + why + ")"
 	}
 	if c.staleness != "" {

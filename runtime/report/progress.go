@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 )
 
@@ -93,7 +94,7 @@ func (p *Progress) Update(status waiter.ObjectStatus) {
 	p.rows[status.ID] = next
 	p.counts[next.status]++
 	if previous == nil || previous.status != next.status || previous.reason != next.reason {
-		p.writeLine(next.object, join(": ", string(next.status), next.reason))
+		p.writeLine(next.object, text.Join(": ", string(next.status), next.reason))
 	}
 }
 
@@ -175,9 +176,9 @@ func (r *row) elapsed(now time.Time) time.Duration {
 func objectLabel(status waiter.ObjectStatus) string {
 	kind := safeName(status.GVK.Kind)
 	if status.Name != "" {
-		return join(" ", kind, qualifiedName(status.Namespace, status.Name))
+		return text.Join(" ", kind, qualifiedName(status.Namespace, status.Name))
 	}
-	label := join(" ", kind, qualifiedName(status.Namespace, "*"))
+	label := text.Join(" ", kind, qualifiedName(status.Namespace, "*"))
 	if status.Selector != "" {
 		label += " (" + safeName(status.Selector) + ")"
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
 // WriteText writes a summary, then one line for each change and gap in the
@@ -31,7 +33,7 @@ func (t *Timeline) text() string {
 			}
 		}
 		for _, gap := range s.gaps {
-			entries = append(entries, entry{gap.From, s.kind, join(": ", "gap until "+t.offset(gap.To), gap.Reason)})
+			entries = append(entries, entry{gap.From, s.kind, text.Join(": ", "gap until "+t.offset(gap.To), gap.Reason)})
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return a.at.Compare(b.at) })

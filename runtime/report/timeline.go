@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 )
 
@@ -40,7 +40,7 @@ type section struct {
 func NewTimeline(recorders ...Recorder) *Timeline {
 	t := &Timeline{}
 	for _, recorder := range recorders {
-		if isNil(recorder) {
+		if field.IsNil(recorder) { // A failed Observe call returns a nil observer.
 			continue
 		}
 		s := newSection(recorder.Recording())
@@ -48,12 +48,6 @@ func NewTimeline(recorders ...Recorder) *Timeline {
 		t.start, t.end = earlier(t.start, s.start), later(t.end, s.end)
 	}
 	return t
-}
-
-// isNil also catches the nil observer that a failed Observe call returns.
-func isNil(recorder Recorder) bool {
-	value := reflect.ValueOf(recorder)
-	return !value.IsValid() || (value.Kind() == reflect.Pointer && value.IsNil())
 }
 
 func newSection(recording waiter.Recording) *section {

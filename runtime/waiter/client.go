@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
 )
 
@@ -39,7 +40,7 @@ type binding struct {
 }
 
 func bind[L runtime.Object](client Client[L]) (binding, error) {
-	if value := reflect.ValueOf(client); !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil() {
+	if field.IsNil(client) {
 		return binding{}, errors.New("the client is nil; pass one for the resource, such as clientset.CoreV1().Pods(namespace)")
 	}
 	item, err := itemType(reflect.TypeFor[L]())
@@ -120,11 +121,10 @@ func getter(client any, item reflect.Type) func(context.Context, string) (runtim
 
 // convert returns obj as an item. controller-runtime's fake watches in whichever form an object was stored.
 func convert(obj runtime.Object, item reflect.Type) (Object, error) {
-	value := reflect.ValueOf(obj)
-	if !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil() {
+	if field.IsNil(obj) {
 		return nil, fmt.Errorf("the client delivered nil, not a %v", item)
 	}
-	if value.Type() == item {
+	if reflect.TypeOf(obj) == item {
 		return obj.(Object), nil
 	}
 	_, fromUnstructured := obj.(runtime.Unstructured)
@@ -152,11 +152,4 @@ func newObject(pointer reflect.Type) Object {
 func as[T Object](obj Object) T {
 	typed, _ := obj.(T)
 	return typed
-}
-
-func clone(obj Object) Object {
-	if obj == nil {
-		return nil
-	}
-	return obj.DeepCopyObject().(Object)
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
 )
 
 // Status is where a collected object stands.
@@ -114,7 +116,7 @@ func (c *Collector) Snapshot() []ObjectStatus {
 	}
 	c.state.Unlock()
 	for i := range rows {
-		rows[i].Object = clone(rows[i].Object)
+		rows[i].Object = stream.Clone(rows[i].Object)
 	}
 	slices.SortFunc(rows, func(a, b ObjectStatus) int {
 		return cmp.Or(cmp.Compare(a.GVK.Kind, b.GVK.Kind), cmp.Compare(a.Namespace, b.Namespace),
@@ -182,7 +184,7 @@ func (c *Collector) deliver() {
 		c.undelivered[0], c.undelivered = ObjectStatus{}, c.undelivered[1:]
 		c.state.Unlock()
 
-		change.Object = clone(change.Object)
+		change.Object = stream.Clone(change.Object)
 		onChange(change)
 
 		c.state.Lock()

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
 // Wait catches up with its clients, so that earlier writes count, and returns nil once every row is
@@ -126,7 +128,7 @@ func (w *collectorWait) firstFailed() error {
 		return nil
 	}
 	first := slices.MinFunc(offenders, compareOffenders)
-	return errorLike(errors.Join(ErrFailed, first.err()), "%s failed", joinSet(" ", first.kind, joinSet("/", first.namespace, first.name)))
+	return errorLike(errors.Join(ErrFailed, first.err()), "%s failed", text.Join(" ", first.kind, qualifiedName(first.namespace, first.name)))
 }
 
 // diagnose asks the hook of each Collect call about that call's offenders.

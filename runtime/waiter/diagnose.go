@@ -113,5 +113,5 @@ func describeWarning(event *corev1.Event) string {
 		repeats = fmt.Sprintf("%d times", count)
 	}
 	heading := fmt.Sprintf("Warning %s on %s", event.Reason, event.InvolvedObject.Name)
-	return joinSet(", ", heading, age, repeats) + ": " + event.Message
+	return text.Join(", ", heading, age, repeats) + ": " + event.Message
 }

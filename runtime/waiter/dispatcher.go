@@ -91,7 +91,7 @@ func (d *dispatcher) receive(change stream.Change) {
 }
 
 func (d *dispatcher) trigger(obj Object) {
-	event := Event[Object]{Action: Generic, Obj: clone(obj), Time: time.Now()}
+	event := Event[Object]{Action: Generic, Obj: stream.Clone(obj), Time: time.Now()}
 	d.Lock()
 	defer d.Unlock()
 	if !d.stopped && d.err == nil {
@@ -131,7 +131,7 @@ func (d *dispatcher) deliverNext(ctx context.Context, key types.NamespacedName) 
 			if ctx.Err() != nil || d.retry(key, err) {
 				return
 			}
-			err = fmt.Errorf("dropped the %s event of %s: %w", next.event.Action, joinSet("/", key.Namespace, key.Name), err)
+			err = fmt.Errorf("dropped the %s event of %s: %w", next.event.Action, qualifiedName(key.Namespace, key.Name), err)
 		}
 	}
 	if err != nil {
@@ -161,7 +161,7 @@ func (d *dispatcher) retry(key types.NamespacedName, err error) bool {
 	d.Lock()
 	defer d.Unlock()
 	if d.draining {
-		d.failure = cmp.Or(d.failure, fmt.Errorf("the handler was still failing on %s when it was stopped: %w", joinSet("/", key.Namespace, key.Name), err))
+		d.failure = cmp.Or(d.failure, fmt.Errorf("the handler was still failing on %s when it was stopped: %w", qualifiedName(key.Namespace, key.Name), err))
 		return false
 	}
 	d.log.Info("Retrying event", "object", key.String(), "err", err.Error())

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/readiness"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
@@ -184,7 +185,7 @@ func (e *Error) subject() string {
 	kind := cmp.Or(e.GVK.Kind, "object")
 	switch {
 	case e.Name != "":
-		return kind + " " + joinSet("/", e.Namespace, e.Name)
+		return kind + " " + qualifiedName(e.Namespace, e.Name)
 	case e.Selector == "":
 		return "collected objects"
 	case e.Namespace == "":
@@ -211,19 +212,19 @@ func (u Unmet) describe(goal string) string {
 	if u.Condition == goal && u.Reason != "" || strings.HasPrefix(u.Reason, u.Condition+" is ") {
 		return u.Reason
 	}
-	return joinSet(": ", u.Condition, u.Reason)
+	return text.Join(": ", u.Condition, u.Reason)
 }
 
 func (r *ObjectReport) describe(withKind bool) string {
-	name := joinSet("/", r.Namespace, r.Name)
+	name := qualifiedName(r.Namespace, r.Name)
 	if withKind {
-		name = joinSet(" ", r.Kind, name)
+		name = text.Join(" ", r.Kind, name)
 	}
 	var reasons []string
 	for _, unmet := range r.Unmet {
 		reasons = append(reasons, unmet.describe("Ready"))
 	}
-	return joinSet(": ", name, joinSet("; ", append(reasons, r.describeDeletion())...))
+	return text.Join(": ", name, text.Join("; ", append(reasons, r.describeDeletion())...))
 }
 
 func (r *ObjectReport) describeDeletion() string {
@@ -251,12 +252,14 @@ func (r *ObjectReport) describeStatus() string {
 	conditions := make([]string, len(r.Status.Conditions))
 	for i, c := range r.Status.Conditions {
 		conditions[i] = c.Type + "=" + string(c.Status)
-		if c.ObservedGeneration != 0 && c.ObservedGeneration < r.Generation {
+		if readiness.IsStale(c.ObservedGeneration, r.Generation) {
 			conditions[i] += fmt.Sprintf("(observed %d)", c.ObservedGeneration)
 		}
 	}
-	return joinSet("; ", joinSet(", ", generation, observed), phase, strings.Join(conditions, " "))
+	return text.Join("; ", text.Join(", ", generation, observed), phase, strings.Join(conditions, " "))
 }
+
+func qualifiedName(namespace, name string) string { return text.Join("/", namespace, name) }
 
 // round keeps as many digits as a reader can use.
 func round(d time.Duration) time.Duration {

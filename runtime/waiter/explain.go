@@ -85,7 +85,7 @@ func (p *progress) noteObject(change stream.Change) {
 		return
 	}
 	if transition := p.target.transition(eventOf(change, p.changed)); transition != "" {
-		name := joinSet("/", change.Obj.GetNamespace(), change.Obj.GetName())
+		name := qualifiedName(change.Obj.GetNamespace(), change.Obj.GetName())
 		p.log.Info("Transition", "kind", p.gvk.Kind, "object", name, "change", transition)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
 )
 
 // Handler holds the callbacks of a subscription, each of them optional. The events of one object
@@ -127,9 +129,9 @@ func eraseHandler[T Object](h Handler[T]) (callbacks, error) {
 		},
 		handle: func(ctx context.Context, e Event[Object]) error {
 			if e.Action == Modified {
-				return h.OnUpdate(ctx, as[T](clone(e.Old)), as[T](clone(e.Obj)))
+				return h.OnUpdate(ctx, as[T](stream.Clone(e.Old)), as[T](stream.Clone(e.Obj)))
 			}
-			return single[e.Action](ctx, as[T](clone(e.Obj)))
+			return single[e.Action](ctx, as[T](stream.Clone(e.Obj)))
 		},
 	}, nil
 }

@@ -144,10 +144,18 @@ func (h *history) follow(ctx context.Context) iter.Seq2[Event[Object], bool] {
 	}
 }
 
-func (h *history) snapshot() []Event[Object] { return (&Observer[Object]{h}).Events() }
+func snapshot[T Object](h *history) []Event[T] {
+	h.Lock()
+	defer h.Unlock()
+	events := make([]Event[T], h.events.end-h.events.first)
+	for i := range events {
+		events[i] = typedEvent[T](h.events.at(h.events.first + i))
+	}
+	return events
+}
 
 func (h *history) recording() Recording {
-	events := h.snapshot()
+	events := snapshot[Object](h)
 	h.Lock()
 	r := Recording{GVK: h.gvk, Start: h.started, End: cmp.Or(h.finished, time.Now()), Gaps: h.allGaps()}
 	if h.err != nil {

@@ -111,7 +111,7 @@ func (h *history) search(ctx context.Context, checks []check) (Object, error) {
 // review catches up and returns the history, with an error if it is incomplete.
 func (h *history) review(ctx context.Context) ([]Event[Object], error) {
 	err := h.catchUp(ctx)
-	events := h.snapshot()
+	events := snapshot[Object](h)
 	if err == nil {
 		err = h.incomplete()
 	}
@@ -164,7 +164,7 @@ func (h *history) never(ctx context.Context, checks []check) error {
 			key := stream.KeyOf(event.Obj)
 			q.latest = map[types.NamespacedName]member{key: {event.Obj, unmetBecause("it matched")}}
 			return q.fail(ctx, errorLike(ErrFailed, "%s was in it at +%.1fs",
-				joinSet("/", key.Namespace, key.Name), event.Time.Sub(h.started).Seconds()))
+				qualifiedName(key.Namespace, key.Name), event.Time.Sub(h.started).Seconds()))
 		default:
 		}
 	}

@@ -100,7 +100,7 @@ func (g *listGoal) apply(change stream.Change, j judgement) error {
 	g.members[key] = member{change.Obj, j}
 	g.tally(key, g.members[key], +1)
 	if j.outcome == broken {
-		return fmt.Errorf("%s: %w", joinSet("/", key.Namespace, key.Name), j.err())
+		return fmt.Errorf("%s: %w", qualifiedName(key.Namespace, key.Name), j.err())
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func (g *listGoal) assess() (outcome, error) {
 	selected, matched := len(g.members), g.totals[holds]
 	if g.totals[failed] > 0 && (g.count.rule == exactly || g.count.rule == all) {
 		first := slices.MinFunc(g.failures(), stream.CompareKeys)
-		return failed, errorLike(g.members[first].err(), "%s failed", joinSet("/", first.Namespace, first.Name))
+		return failed, errorLike(g.members[first].err(), "%s failed", qualifiedName(first.Namespace, first.Name))
 	}
 	var met bool
 	switch g.count.rule {

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
 )
 
 // Observer holds the history of a selection: its existing objects as Added, then every change.
@@ -16,16 +18,7 @@ import (
 type Observer[T Object] struct{ history *history }
 
 // Events returns the events that have arrived so far.
-func (o *Observer[T]) Events() []Event[T] {
-	h := o.history
-	h.Lock()
-	defer h.Unlock()
-	events := make([]Event[T], h.events.end-h.events.first)
-	for i := range events {
-		events[i] = typedEvent[T](h.events.at(h.events.first + i))
-	}
-	return events
-}
+func (o *Observer[T]) Events() []Event[T] { return snapshot[T](o.history) }
 
 // Follow yields the events so far and then each new one, until ctx or the observer ends.
 // [Observer.Err] tells whether any were lost.
@@ -44,7 +37,7 @@ func (o *Observer[T]) Follow(ctx context.Context) iter.Seq[Event[T]] {
 // one name is selected and its latest version has failed, so does Await.
 func (o *Observer[T]) Await(ctx context.Context, conditions ...Condition[T]) (T, error) {
 	obj, err := o.history.search(ctx, erase(conditions))
-	return as[T](clone(obj)), err
+	return as[T](stream.Clone(obj)), err
 }
 
 // InOrder catches up with the server and checks that the states occurred in this order, each in a

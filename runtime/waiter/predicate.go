@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -41,16 +40,12 @@ type subject struct {
 	status StatusSummary
 }
 
-func unmetf(o outcome, format string, args ...any) *verdict {
-	return &verdict{outcome: o, reason: fmt.Sprintf(format, args...)}
-}
-
 // staleness says why the status decides nothing, or is empty if it does. observed is the
 // observedGeneration of the condition in question, if it has one.
 func (s subject) staleness(observed int64) string {
 	observed = cmp.Or(observed, s.status.ObservedGeneration)
 	switch {
-	case observed != 0 && observed < s.obj.GetGeneration():
+	case readiness.IsStale(observed, s.obj.GetGeneration()):
 		return fmt.Sprintf("the status is stale (generation %d, observed %d)", s.obj.GetGeneration(), observed)
 	case observed == 0 && s.status.Phase == "" && len(s.status.Conditions) == 0 && field.IsEmpty(field.Lookup(s.obj, "status")):
 		return "the status is empty"
@@ -99,12 +94,7 @@ func (s subject) inPhase(phases []string) *verdict {
 	if len(phases) == 0 {
 		return verdictOf(false, invalid(errors.New("InPhase was given no phase; pass at least one")))
 	}
-	var v *verdict
-	want := strings.Join(phases, " or ")
-	if !slices.Contains(phases, s.status.Phase) {
-		v = unmetf(pending, "phase is %s, want %s", cmp.Or(s.status.Phase, "unset"), want)
-	}
-	return unlessStale(v, s.staleness(0)).named(want)
+	return s.fromRule(readiness.InPhase(s.status.Phase, phases)).named(strings.Join(phases, " or "))
 }
 
 func (s subject) inState(when, failWhen []Term) *verdict {

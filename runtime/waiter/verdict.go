@@ -2,6 +2,7 @@ package waiter
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -154,9 +155,8 @@ func validateChecks(checks []check) error {
 // judge goes on past a pending condition, so that an error can name each one that is unmet.
 func (o *Options) judge(obj Object, checks []check) judgement {
 	if generation := obj.GetGeneration(); generation < o.MinGeneration {
-		return judgement{stale, []*verdict{
-			unmetf(stale, "this copy has generation %d, want at least %d", generation, o.MinGeneration),
-		}}
+		reason := fmt.Sprintf("this copy has generation %d, want at least %d", generation, o.MinGeneration)
+		return judgement{stale, []*verdict{{outcome: stale, reason: reason}}}
 	}
 	var j judgement
 	for _, check := range checks {
@@ -173,9 +173,4 @@ func (o *Options) judge(obj Object, checks []check) judgement {
 		}
 	}
 	return j
-}
-
-// joinSet joins those parts that are not empty.
-func joinSet(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

@@ -92,6 +92,12 @@ func IsEmpty(value reflect.Value) bool {
 	}
 }
 
+// IsNil reports whether v is nil, or a nil pointer of some type.
+func IsNil(v any) bool {
+	value := reflect.ValueOf(v)
+	return !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil()
+}
+
 func indirect(value reflect.Value) reflect.Value {
 	for value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface {
 		value = value.Elem()

@@ -4,7 +4,9 @@
 package readiness
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -70,6 +72,17 @@ func Judge(kind schema.GroupKind, s Subject) Verdict {
 	}
 	return pending("it has no Ready, Available or Succeeded condition")
 }
+
+// InPhase is ready if phase is one of those wanted.
+func InPhase(phase string, wanted []string) Verdict {
+	if slices.Contains(wanted, phase) {
+		return ready
+	}
+	return pending("phase is %s, want %s", cmp.Or(phase, "unset"), strings.Join(wanted, " or "))
+}
+
+// IsStale reports whether an observedGeneration is set and behind the object's generation.
+func IsStale(observed, generation int64) bool { return observed != 0 && observed < generation }
 
 // Describe renders a condition as "Available is False (NoQuorum: 1 of 3 members up)".
 func Describe(c *metav1.Condition) string {

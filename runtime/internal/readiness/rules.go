@@ -1,11 +1,9 @@
 package readiness
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -67,12 +65,7 @@ func typed[T any](judge func(Subject, *T) Verdict) rule {
 }
 
 func inPhase(phases ...string) rule {
-	return func(s Subject) Verdict {
-		if slices.Contains(phases, s.Phase) {
-			return ready
-		}
-		return pending("phase is %s, want %s", cmp.Or(s.Phase, "unset"), strings.Join(phases, " or "))
-	}
+	return func(s Subject) Verdict { return InPhase(s.Phase, phases) }
 }
 
 func pod(s Subject) Verdict {

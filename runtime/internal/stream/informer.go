@@ -42,7 +42,7 @@ func (s *Stream) followInformer(ctx context.Context) error {
 		}
 	}
 	for i, obj := range snap.objects {
-		snap.objects[i] = clone(obj)
+		snap.objects[i] = Clone(obj)
 	}
 	s.resync(snap)
 	err = s.follow(ctx, feed{buffer: listener.buffer, shared: true})

@@ -37,3 +37,11 @@ type Source struct {
 func KeyOf(obj Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
 }
+
+// Clone returns a deep copy of obj, or nil for nil.
+func Clone(obj Object) Object {
+	if obj == nil {
+		return nil
+	}
+	return obj.DeepCopyObject().(Object)
+}

@@ -241,7 +241,7 @@ func (s *Stream) apply(f feed, event watch.Event) error {
 		s.emit(Change{Type: Gap, Time: s.lastHeard, Err: fmt.Errorf("the informer missed the deletion of %s", key)})
 	}
 	if f.shared && (selected || old != nil) || f.inMemory && event.Type == watch.Added {
-		obj = clone(obj)
+		obj = Clone(obj)
 	}
 	switch {
 	case selected && event.Type == watch.Added && sameVersion(old, obj): // A replay.
@@ -267,5 +267,3 @@ func (s *Stream) advance(version string) {
 	}
 	s.progressBarrier()
 }
-
-func clone(obj Object) Object { return obj.DeepCopyObject().(Object) }

@@ -1,4 +1,4 @@
-// Package text makes text from a cluster safe to print.
+// Package text puts lines together, and makes text from a cluster safe to print.
 package text
 
 import (
@@ -34,4 +34,16 @@ func Line(s string, limit int) string {
 		}
 	}
 	return line.String()
+}
+
+// Join is strings.Join over the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	var b strings.Builder
+	for _, part := range parts {
+		if part != "" && b.Len() > 0 {
+			b.WriteString(separator)
+		}
+		b.WriteString(part)
+	}
+	return b.String()
 }
