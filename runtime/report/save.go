@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
-// TB is the part of a test that [SaveOnFailure] needs. [testing.TB] and
-// Ginkgo's GinkgoT() both satisfy it.
+// TB is the part of a test that is needed to report its failure. [testing.TB]
+// and Ginkgo's GinkgoT() both satisfy it.
 type TB interface {
 	Cleanup(func())
 	Failed() bool
@@ -36,7 +36,7 @@ func SaveOnFailure(t TB, dir string, recorders ...Recorder) {
 		}
 		timeline := NewTimeline(recorders...)
 		timeline.title = safeName(t.Name())
-		path, err := save(timeline, dir, fileStem(t.Name()))
+		path, err := save(timeline, dir, text.FileName("timeline-"+t.Name()))
 		if err != nil {
 			t.Logf("cannot save the timeline: %v; give SaveOnFailure a writable directory\n%s", err, timeline.text())
 			return
@@ -75,19 +75,4 @@ func createNumbered(dir, stem string) (*os.File, error) {
 		}
 		name = fmt.Sprintf("%s.%d.html", stem, n)
 	}
-}
-
-var unsafeInFileName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-
-// fileStem turns a test name into a file name that is valid on every system.
-// The prefix avoids the names that Windows reserves, such as CON.
-func fileStem(testName string) string {
-	const limit = 120
-	stem := unsafeInFileName.ReplaceAllString("timeline-"+testName, "-")
-	if len(stem) > limit {
-		// Keep the end, which is where the names of subtests and Ginkgo specs
-		// differ.
-		stem = stem[:limit/2] + "-" + stem[len(stem)-limit/2:]
-	}
-	return strings.TrimRight(stem, "-")
 }

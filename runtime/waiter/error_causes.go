@@ -2,7 +2,6 @@ package waiter
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/causes"
@@ -25,7 +24,7 @@ type RootCause struct {
 func (e *Error) addRootCauses(part *Error) {
 	for _, cause := range part.RootCauses {
 		switch last := len(e.RootCauses) - 1; {
-		case cause.Kind != "" && len(describeRootCauses(e.RootCauses, "", "")) < causes.MaxLines:
+		case cause.Kind != "" && len(causes.Describe(e.RootCauses, "")) < causes.MaxLines:
 			e.RootCauses = append(e.RootCauses, cause)
 		case last >= 0 && e.RootCauses[last].Kind == "":
 			e.RootCauses[last].Count += cause.Count
@@ -38,36 +37,9 @@ func (e *Error) addRootCauses(part *Error) {
 	}
 }
 
-// describeRootCauses returns the lines of a tree. It names a namespace only where that changes.
-func describeRootCauses(tree []RootCause, namespace, indent string) []string {
-	var lines []string
-	for _, cause := range tree {
-		if cause.Kind == "" {
-			lines = append(lines, fmt.Sprintf("%sand %d more", indent, cause.Count))
-			continue
-		}
-		name := cause.Name
-		if cause.Namespace != namespace {
-			name = qualifiedName(cause.Namespace, name)
-		}
-		if cause.Count > 1 {
-			name += fmt.Sprintf(" and %d more like it", cause.Count-1)
-		}
-		lines = append(lines, indent+text.Join(": ", cause.Kind+" "+name, cause.Reason))
-		for _, event := range cause.Events {
-			lines = append(lines, indent+"  "+event)
-		}
-		for _, line := range cause.Log {
-			lines = append(lines, indent+"  | "+line)
-		}
-		lines = slices.Concat(lines, describeRootCauses(cause.Children, cause.Namespace, indent+"  "))
-	}
-	return lines
-}
-
 func (e *Error) writeRootCauses(b *strings.Builder) {
 	label := "because:"
-	for _, line := range describeRootCauses(e.RootCauses, e.Namespace, "") {
+	for _, line := range causes.Describe(e.RootCauses, e.Namespace) {
 		fmt.Fprintf(b, "\n  %-8s %s", label, text.Line(line, maxLine))
 		label = ""
 	}

@@ -66,21 +66,29 @@ type Subject struct {
 }
 
 // Tree is waiter.RootCause, which this package cannot import.
-type Tree[T any] interface {
-	~struct {
-		Kind, Namespace, Name string
-		Count                 int
-		Reason                string
-		Events, Log           []string
-		Children              []T
-	}
+type Tree[T any] interface{ ~entry[T] }
+
+type entry[T any] = struct {
+	Kind, Namespace, Name string
+	Count                 int
+	Reason                string
+	Events, Log           []string
+	Children              []T
 }
+
+type searchKey struct{}
+
+// AsSearch marks the requests that explain a failure, so that a journal does not take them for the test's.
+func AsSearch(ctx context.Context) context.Context { return context.WithValue(ctx, searchKey{}, true) }
+
+// IsSearch reports whether ctx has the mark of [AsSearch].
+func IsSearch(ctx context.Context) bool { return ctx.Value(searchKey{}) != nil }
 
 // Find returns the causes below the subjects, and a line on what it could not read. It returns when ctx
 // ends, even if the client does not. If named is set, the error's headline names the only subject, which
 // then gets an entry only if there is more to say of it.
 func Find[T Tree[T]](ctx context.Context, cluster Cluster, subjects []Subject, named bool) (tree []T, unread string) {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(AsSearch(ctx))
 	defer cancel()
 	s := &search{reader: newReader(ctx, cluster), alone: len(subjects) == 1, seen: map[types.UID]bool{}}
 	var roots []*node
@@ -98,7 +106,7 @@ func Find[T Tree[T]](ctx context.Context, cluster Cluster, subjects []Subject, n
 	room := MaxLines
 	roots = prune(group(roots), &room)
 	s.addLogs(roots)
-	return export[T](roots), text.Line(s.unread(), maxText)
+	return export[T](roots), text.Line(s.Failures.String(), maxText)
 }
 
 func export[T Tree[T]](nodes []*node) []T {

@@ -95,7 +95,7 @@ func (s *search) possibleDependents(namespace string, deleting bool) []Kind {
 	})
 	others = slices.CompactFunc(others, func(a, b Kind) bool { return a.GroupKind() == b.GroupKind() })
 	if len(others) > maxOtherKinds {
-		s.note(strconv.Itoa(len(others)-maxOtherKinds)+" more kinds", errTooMany)
+		s.Note(strconv.Itoa(len(others)-maxOtherKinds)+" more kinds", errTooMany)
 		others = others[:maxOtherKinds]
 	}
 	var kinds []Kind

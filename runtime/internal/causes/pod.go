@@ -197,7 +197,7 @@ func (s *search) addLogs(roots []*node) {
 	for i, n := range pods {
 		var err error
 		if n.log, err = tails[i](); err != nil {
-			s.note("the log of "+n.name, err)
+			s.Note("the log of "+n.name, err)
 		}
 	}
 }

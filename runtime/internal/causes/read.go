@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -48,13 +46,11 @@ type reader struct {
 	ctx     context.Context
 	cluster Cluster
 	lists   map[query]func() (*listing, error)
-	// failures has what could not be read, by the reason, and reasons has those in order.
-	failures map[string][]string
-	reasons  []string
+	Failures
 }
 
 func newReader(ctx context.Context, cluster Cluster) *reader {
-	return &reader{ctx: ctx, cluster: cluster, lists: map[query]func() (*listing, error){}, failures: map[string][]string{}}
+	return &reader{ctx: ctx, cluster: cluster, lists: map[query]func() (*listing, error){}}
 }
 
 // inBackground starts read, and returns a function that waits for its result until ctx ends. A client
@@ -110,7 +106,7 @@ func (r *reader) start(kind Kind, q query) func() *listing {
 			return l
 		}
 		if !source.IsUnserved(err) {
-			r.note(kind.Kind, err)
+			r.Note(kind.Kind, err)
 		}
 		return &listing{}
 	}
@@ -162,29 +158,4 @@ func (r *reader) listAll(kinds []Kind, q query) []*listing {
 		listings[i] = wait()
 	}
 	return listings
-}
-
-// note records that something could not be read.
-func (r *reader) note(what string, err error) {
-	reason := err.Error()
-	switch {
-	case apierrors.IsForbidden(err):
-		reason = "forbidden"
-	case errors.Is(err, context.DeadlineExceeded):
-		reason = "no answer in time"
-	}
-	if r.failures[reason] == nil {
-		r.reasons = append(r.reasons, reason)
-	}
-	if !slices.Contains(r.failures[reason], what) {
-		r.failures[reason] = append(r.failures[reason], what)
-	}
-}
-
-func (r *reader) unread() string {
-	var parts []string
-	for _, reason := range r.reasons {
-		parts = append(parts, fmt.Sprintf("%s (%s)", strings.Join(r.failures[reason], ", "), reason))
-	}
-	return strings.Join(parts, "; ")
 }

@@ -65,6 +65,11 @@ func (o outcome[R]) resume() (R, error) {
 	return o.result, o.err
 }
 
+// Interruptibly returns what call does, or an error once ctx has ended, even if call does not return.
+func Interruptibly[R any](ctx context.Context, call func() (R, error)) (R, error) {
+	return interruptibly(ctx, call, nil)
+}
+
 // interruptibly runs call on a goroutine, which it abandons if call outlasts ctx. release, if set, gets
 // the result of an abandoned call that succeeds.
 func interruptibly[R any](ctx context.Context, call func() (R, error), release func(R)) (R, error) {

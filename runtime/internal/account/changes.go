@@ -1,0 +1,288 @@
+package account
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/traffic"
+)
+
+// action is what a change does to its object.
+type action int
+
+const (
+	creates action = iota
+	modifies
+	deletes
+	// vanishes is a deletion that was only noticed.
+	vanishes
+	// changesNothing is a write that left the object as it was.
+	changesNothing
+	// writesUnseen is a write whose effect is not known.
+	writesUnseen
+	// recordsEvent has the Event's involved object as its target.
+	recordsEvent
+)
+
+// change is one line of the history.
+type change struct {
+	at time.Time
+	// estimated says that at comes from a timestamp, which has only whole seconds.
+	estimated bool
+	actor     string
+	action    action
+	target    traffic.Target
+	details   []string
+	// shape is alike for the turns of a loop.
+	shape string
+	// write is nil for a change that was only seen in a read.
+	write *call
+	// revision is the object's resourceVersion afterwards, or zero.
+	revision uint64
+	// heading and count are an Event's.
+	heading string
+	count   int
+}
+
+func (c change) isTests() bool { return c.actor == traffic.Test && c.write != nil }
+
+func (a *Account) objectChanges() []change {
+	var changes []change
+	// An owner must be placed before what it owns.
+	depths := map[*life]int{}
+	for _, l := range a.lives {
+		depths[l] = a.depth(l)
+	}
+	lives := slices.Clone(a.lives)
+	slices.SortStableFunc(lives, func(x, y *life) int { return depths[x] - depths[y] })
+	for _, l := range lives {
+		of := a.changesOf(l)
+		if obj := l.latest(); obj != nil && len(of) > 0 && of[0].action == creates {
+			a.born[obj.GetUID()] = of[0].at
+		}
+		changes = append(changes, of...)
+	}
+	return changes
+}
+
+// depth counts the known owners above an object.
+func (a *Account) depth(l *life) int {
+	const cycle = 8
+	depth := 0
+	for obj := l.latest(); obj != nil && depth < cycle; depth++ {
+		owners := obj.GetOwnerReferences()
+		if len(owners) == 0 || a.byUID[owners[0].UID] == nil {
+			break
+		}
+		obj = a.byUID[owners[0].UID].latest()
+	}
+	return depth
+}
+
+func (a *Account) changesOf(l *life) []change {
+	var changes []change
+	// known has the previous version in each API version, since those cannot be compared with each other.
+	known := map[string]object{}
+	// unseenWriter made a write that was not answered with the object. It is taken to have made what is found next.
+	var unseenWriter string
+	for i, s := range l.sightings {
+		c := change{at: s.at, actor: s.Actor, target: l.target}
+		if s.Verb.Writes() {
+			c.write = s.call
+		}
+		var before object
+		if s.object != nil {
+			c.revision = revision(s.object)
+			before = known[s.object.GetAPIVersion()]
+			known[s.object.GetAPIVersion()] = s.object
+			if before == nil && c.write != nil && l.baseline != nil && l.baseline.GetAPIVersion() == s.object.GetAPIVersion() {
+				before = l.baseline
+			}
+		}
+		switch {
+		case c.write == nil && s.gone:
+			c.action = vanishes
+			c.actor = stranger
+			c.estimated = s.surveyed
+			changes = append(changes, c)
+		case c.write == nil && before == nil:
+			if i == 0 && l.baseline == nil && a.isDuringTest(s.object.GetCreationTimestamp().Time) {
+				changes = append(changes, a.creationByOutsider(c, s.object))
+			}
+		case c.write == nil && before.GetResourceVersion() == s.object.GetResourceVersion():
+		case c.write == nil:
+			changes = append(changes, a.byOutsiders(c, s, l.sightings[i-1].at, differences(before, s.object), unseenWriter)...)
+			unseenWriter = ""
+		case s.Verb == traffic.Delete:
+			c.action = deletes
+			if !s.gone && s.object != nil && !l.target.Is("namespaces") {
+				c.details = []string{describeDeletion(s.object)}
+			}
+			changes = append(changes, c)
+		case s.Code == http.StatusCreated && s.Subresource == "":
+			c.action = creates
+			c.details = describeSpec(s.object, s.sent)
+			changes = append(changes, c)
+		case before == nil:
+			c.action = writesUnseen
+			c.target.Subresource = s.Subresource
+			c.details = describeSent(s.call)
+			changes = append(changes, c)
+			if s.object == nil {
+				unseenWriter = s.Actor
+			}
+		default:
+			changes = append(changes, a.byWriter(c, s, differences(before, s.object))...)
+		}
+	}
+	return changes
+}
+
+// isDuringTest takes a timestamp of the server's.
+func (a *Account) isDuringTest(timestamp time.Time) bool {
+	return !timestamp.Before(a.test.Start.Truncate(time.Second))
+}
+
+// estimate returns the time that a timestamp stands for, which is known to lie between two others.
+func estimate(timestamp, after, before time.Time) time.Time {
+	switch {
+	case timestamp.After(before):
+		return before
+	case timestamp.After(after):
+		return timestamp
+	default:
+		return after.Add(time.Nanosecond)
+	}
+}
+
+func (a *Account) creationByOutsider(c change, obj object) change {
+	after := a.test.Start
+	for _, owner := range obj.GetOwnerReferences() {
+		if a.born[owner.UID].After(after) {
+			after = a.born[owner.UID]
+		}
+	}
+	c.action = creates
+	c.at = estimate(obj.GetCreationTimestamp().Time, after, c.at)
+	c.estimated = true
+	c.actor = stranger
+	managers := filter(managersOf(obj), func(m manager) bool { return m.subresource == "" })
+	if len(managers) > 0 {
+		if first := slices.MinFunc(managers, func(x, y manager) int { return x.at.Compare(y.at) }); !a.ours.Has(first.name) {
+			c.actor = cmp.Or(first.name, stranger)
+		}
+	}
+	// What it asked for cannot be told from the defaults, of which this field is the least likely to be one.
+	c.details = describeSpec(obj, &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"replicas": true}}})
+	return c
+}
+
+// byWriter splits what the answer to a write shows. Others may have changed the object since it was last seen.
+func (a *Account) byWriter(c change, s sighting, all []difference) []change {
+	managers := managersOf(s.object)
+	hasStatusSubresource := slices.ContainsFunc(managers, func(m manager) bool { return m.subresource == "status" })
+	var own, others []difference
+	for _, d := range all {
+		outsider, shared := a.outsider(managers, d.path)
+		switch {
+		case d.path[0] == "status" && s.Subresource == "" && hasStatusSubresource,
+			d.path[0] != "status" && d.path[0] != "metadata" && s.Subresource == "status",
+			d.words == "terminating",
+			d.after != nil && outsider.name != "" && !shared:
+			others = append(others, d)
+		default:
+			own = append(own, d)
+		}
+	}
+	seen := c
+	seen.write = nil
+	seen.revision = max(c.revision, 1) - 1
+	changes := a.byOutsiders(seen, s, c.at, others, "")
+	c = c.with(own)
+	if s.gone {
+		c.details = append(c.details, "and so it is gone")
+	}
+	return append(changes, c)
+}
+
+// byOutsiders gives each difference to the manager of its field.
+func (a *Account) byOutsiders(c change, s sighting, lastSeen time.Time, all []difference, unseenWriter string) []change {
+	managers := managersOf(s.object)
+	authorOf := func(d difference) manager {
+		path := d.path
+		if d.isAt("metadata", "generation") {
+			path = []string{"spec"}
+		}
+		author, shared := a.outsider(managers, path)
+		if author.name == "" && !shared && path[0] == "status" { // No one owns a field that has been removed.
+			author, _ = a.outsider(managers, path[:1])
+		}
+		return author
+	}
+	var changes []change
+	for _, group := range groupBy(all, func(d difference) string { return authorOf(d).name }) {
+		author := authorOf(group[0])
+		c := c.with(group)
+		c.actor = cmp.Or(author.name, unseenWriter, stranger)
+		if s.surveyed {
+			c.at = estimate(author.at, lastSeen, a.traffic.At)
+			c.estimated = true
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+func (c change) with(differences []difference) change {
+	c.action = modifies
+	if len(differences) == 0 {
+		c.action = changesNothing
+	}
+	c.details = describeDifferences(differences)
+	paths := make([]string, len(differences))
+	for i, d := range differences {
+		paths[i] = strings.Join(d.path, ".")
+	}
+	slices.Sort(paths)
+	c.shape = strings.Join(slices.Compact(paths), " ")
+	return c
+}
+
+// describeSpec gives the top-level fields of a new object that its creator has set. The server's defaults would drown them.
+func describeSpec(obj, sent object) []string {
+	if obj == nil || sent == nil {
+		return nil
+	}
+	spec, _ := obj.Object["spec"].(map[string]any)
+	asked, _ := sent.Object["spec"].(map[string]any)
+	fields := map[string]any{}
+	for key, value := range spec {
+		switch value.(type) {
+		case map[string]any, []any:
+		default:
+			if asked[key] != nil && value != "" {
+				fields[key] = value
+			}
+		}
+	}
+	return describeDifferences(appendDifferences(nil, []string{"spec"}, nil, fields))
+}
+
+// describeSent gives what a write asked for, where that is short enough to tell something.
+func describeSent(c *call) []string {
+	switch {
+	case c.sent == nil, c.HoldsSecret():
+		return nil
+	case c.Verb == traffic.Patch:
+		return describeDifferences(appendDifferences(nil, nil, nil, c.sent.Object))
+	case c.Subresource == "status":
+		return describeDifferences(differences(withoutStatus(c.sent), c.sent))
+	default:
+		return describeSpec(c.sent, c.sent)
+	}
+}

@@ -1,0 +1,333 @@
+package account
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/traffic"
+)
+
+// poll is the reads of one target in the test's last wait.
+type poll struct {
+	target traffic.Target
+	reads  []*call
+	// watch is set if the test watched the target. Its events are not kept, so surveyed is how it ended.
+	watch, surveyed *call
+}
+
+// lastPolls works out what the test was waiting for. A wait reads the same targets in turn, so they are
+// those that were read since the last but one read of any of them.
+func lastPolls(calls []*call) []*poll {
+	var reads, watches []*call
+	var lastWrite time.Time
+	for _, c := range calls {
+		switch {
+		case !c.isTests():
+		case c.stored():
+			reads = nil
+			lastWrite = c.Start
+		case c.Verb == traffic.Watch && c.Succeeded() || c.Verb == traffic.Watch && c.End.IsZero():
+			watches = append(watches, c)
+			reads = append(reads, c)
+		case !c.Verb.Writes() && !c.End.IsZero():
+			reads = append(reads, c)
+		}
+	}
+	if len(reads) == 0 { // A careful test starts to watch before it writes.
+		reads = filter(watches, func(c *call) bool { return c.End.IsZero() || c.End.After(lastWrite) })
+	}
+	var polls []*poll
+	for _, group := range groupBy(reads[startOfLastWait(reads):], func(c *call) traffic.Target { return c.Target }) {
+		p := &poll{target: group[0].Target}
+		for _, c := range group {
+			if slices.Contains(watches, c) {
+				p.watch = c
+			} else {
+				p.reads = append(p.reads, c)
+			}
+		}
+		polls = append(polls, p)
+	}
+	// What was read once came before the wait or after it. Only the last can be what failed.
+	var repeated, once []*poll
+	for _, p := range polls {
+		if p.watch != nil || p.turns() > 1 {
+			repeated = append(repeated, p)
+		} else if len(repeated) == 0 || last(p.reads).Start.After(last(repeated).lastRead()) {
+			once = append(once, p)
+		}
+	}
+	if len(repeated) > 0 {
+		once = filter(once, func(p *poll) bool { return p.lastRead().After(repeated[0].lastRead()) })
+	}
+	return append(repeated, once[max(len(once)-2, 0):]...)
+}
+
+func startOfLastWait(reads []*call) int {
+	// count has how often each target is read from start on.
+	count := map[traffic.Target]int{}
+	total := map[traffic.Target]int{}
+	for _, c := range reads {
+		if !c.NextPage {
+			total[c.Target]++
+		}
+	}
+	// awaited counts the targets whose last but one read is still to come.
+	awaited := 0
+	foundRepeat := false
+	for i, c := range slices.Backward(reads) {
+		if c.NextPage {
+			continue
+		}
+		if count[c.Target] == 0 && foundRepeat && awaited == 0 {
+			return i + 1
+		}
+		count[c.Target]++
+		switch {
+		case count[c.Target] == 1 && total[c.Target] > 1:
+			awaited++
+		case count[c.Target] == 2:
+			awaited--
+			foundRepeat = true
+		}
+	}
+	return 0
+}
+
+func (p *poll) turns() int {
+	return len(filter(p.reads, func(c *call) bool { return !c.NextPage }))
+}
+
+func (p *poll) lastRead() time.Time {
+	if len(p.reads) == 0 {
+		return p.watch.Start
+	}
+	return last(p.reads).Start
+}
+
+// answer is one turn of a poll: a read, with the objects of all its pages.
+type answer struct {
+	*call
+	objects []object
+}
+
+// answers leaves out a last read that the wait's own timeout cut short.
+func (p *poll) answers() []answer {
+	var answers []answer
+	for _, c := range p.reads {
+		if c.NextPage && len(answers) > 0 {
+			turn := &answers[len(answers)-1]
+			turn.objects = slices.Concat(turn.objects, c.objects)
+		} else {
+			answers = append(answers, answer{c, c.objects})
+		}
+	}
+	if len(answers) > 1 && last(answers).wasGivenUp() {
+		answers = answers[:len(answers)-1]
+	}
+	if p.watch != nil && p.surveyed != nil {
+		answers = append(answers, answer{p.surveyed, p.surveyed.objects})
+	}
+	return answers
+}
+
+// objects returns what the last good answer had.
+func (p *poll) objects() []object {
+	for _, turn := range slices.Backward(p.answers()) {
+		if turn.isWhole() || turn.foundNothing() {
+			return turn.objects
+		}
+	}
+	return nil
+}
+
+func (a *Account) isPolled(c *call) bool {
+	return slices.ContainsFunc(a.polls, func(p *poll) bool {
+		return len(p.reads) > 0 && p.target == c.Target && c.isTests() && !c.Verb.Writes() && a.describeError(last(p.reads)) == a.describeError(c)
+	})
+}
+
+func (a *Account) describePolls(linesEach int) []string {
+	if len(a.polls) == 0 {
+		return []string{a.describeNoPoll()}
+	}
+	var lines []string
+	// A body that reads each of many Pods would fill the report.
+	for _, group := range groupBy(a.polls, func(p *poll) string {
+		answers := p.answers()
+		if p.target.Name == "" || len(answers) == 0 {
+			return a.nameOf(p.target)
+		}
+		return fmt.Sprint(p.target.GroupResource(), p.target.Subresource, p.turns() > 1, a.describeAnswer(last(answers)))
+	}) {
+		lines = append(lines, atMost(linesEach, a.describePoll(group[0], len(group)-1))...)
+	}
+	return lines
+}
+
+func (a *Account) describeNoPoll() string {
+	var isActive, hasCache bool
+	for _, actor := range a.traffic.Actors {
+		isActive = isActive || actor.Active
+		hasCache = hasCache || len(actor.Cached) > 0
+	}
+	nothing := "nothing"
+	if slices.ContainsFunc(a.calls, func(c *call) bool { return c.isTests() && c.stored() }) {
+		nothing += " since the test's last write"
+	}
+	switch {
+	case !isActive:
+		return "no request has passed through the journal; build the test's clients from the config that ForTest returns"
+	case hasCache:
+		return nothing + ", unless from a manager's cache, whose reads cannot be seen; the report starts from what was written"
+	default:
+		return nothing
+	}
+}
+
+func (a *Account) describePoll(p *poll, alike int) []string {
+	heading := a.fullNameOf(p.target)
+	if alike > 0 {
+		heading += fmt.Sprintf(" and %d more like it", alike)
+	}
+	heading += ", " + a.describePeriod(p)
+	answers := p.answers()
+	if len(answers) == 0 || p.watch != nil && p.surveyed == nil {
+		return []string{heading}
+	}
+	final := last(answers)
+	lines := []string{heading + ": " + a.describeAnswer(final)}
+	if history := a.describeAsRead(answers); history != "" {
+		lines = append(lines, "  as read: "+history)
+	}
+	if p.target.Name == "" {
+		lines = append(lines, a.describeItems(final)...)
+	}
+	return lines
+}
+
+func (a *Account) describePeriod(p *poll) string {
+	if p.watch != nil {
+		end := p.watch.End
+		if end.IsZero() {
+			end = a.traffic.At
+		}
+		return "watched for " + describeDuration(end.Sub(p.watch.Start))
+	}
+	end := last(p.reads).End
+	period := "once"
+	took := end.Sub(p.reads[0].Start)
+	if p.turns() > 1 {
+		period = times(p.turns()) + " over " + describeDuration(took)
+	}
+	// Then it is not likely to be what the test failed on.
+	if idle := a.traffic.At.Sub(end); idle > time.Second && idle > 3*took/time.Duration(p.turns()) {
+		period += ", " + describeDuration(idle) + " before the failure"
+	}
+	return period
+}
+
+func (a *Account) describeAnswer(turn answer) string {
+	switch {
+	case turn.foundNothing():
+		return "not found"
+	case !turn.isWhole():
+		return a.describeError(turn.call)
+	case turn.Name == "" && len(turn.objects) == 0:
+		return "none found"
+	case turn.Name == "":
+		return fmt.Sprint(len(turn.objects), " found")
+	case len(turn.objects) == 0:
+		return "answered"
+	default:
+		return describeState(turn.objects[0])
+	}
+}
+
+// describeAsRead is empty if every answer was the same.
+func (a *Account) describeAsRead(answers []answer) string {
+	var steps []string
+	var lastChange time.Time
+	for i := 1; i < len(answers); i++ {
+		if step := a.describeStep(answers[i-1], answers[i]); step != "" && !answers[i].surveyed {
+			steps = append(steps, a.offset(answers[i].End)+" "+step)
+			lastChange = answers[i].End
+		}
+	}
+	if steps == nil {
+		return ""
+	}
+	const room = 3
+	if len(steps) > room {
+		steps = slices.Insert(steps[len(steps)-room:], 0, counted(len(steps)-room, "earlier change"))
+	}
+	return strings.Join(steps, "; ") + "; then no change for " + describeDuration(last(answers).End.Sub(lastChange))
+}
+
+func (a *Account) describeStep(before, after answer) string {
+	if !before.isWhole() || !after.isWhole() || len(before.objects) != len(after.objects) {
+		was, is := a.describeAnswer(before), a.describeAnswer(after)
+		switch {
+		case was == is:
+			return ""
+		case after.Name != "" && len(after.objects) > 0:
+			return "found"
+		case after.isWhole() || after.foundNothing():
+			return is
+		default:
+			return "the read fails"
+		}
+	}
+	var steps []string
+	for i, obj := range after.objects {
+		var step string
+		switch old := before.objects[i]; {
+		case old == obj:
+		case old.GetName() != obj.GetName():
+			step = "in place of " + old.GetName()
+		case old.GetUID() != obj.GetUID():
+			step = "created anew"
+		default:
+			step = text.List(describeDifferences(differences(old, obj)), ", ", 60, 0)
+		}
+		if step != "" && after.Name == "" {
+			step = obj.GetName() + " " + step
+		}
+		if step != "" {
+			steps = append(steps, step)
+		}
+	}
+	return text.List(steps, ", ", 60, 0)
+}
+
+// describeItems counts like items together. The odd ones come first, as they are what a wait is stuck on.
+func (a *Account) describeItems(turn answer) []string {
+	stateOf := describeState
+	if turn.IsEvent() {
+		stateOf = func(obj object) string {
+			event := eventIn(obj)
+			return a.eventHeading(event) + ": " + event.Message
+		}
+	}
+	groups := groupBy(turn.objects, stateOf)
+	slices.SortStableFunc(groups, func(x, y []object) int { return len(x) - len(y) })
+	var lines []string
+	for _, group := range groups {
+		var names []string
+		for _, obj := range group {
+			names = append(names, obj.GetName())
+		}
+		switch state := stateOf(group[0]); {
+		case turn.IsEvent():
+			lines = append(lines, "  "+state)
+		case state == exists:
+			lines = append(lines, "  "+text.List(names, ", ", 160, 0))
+		default:
+			lines = append(lines, "  "+text.List(names, ", ", 80, 0)+": "+state)
+		}
+	}
+	return lines
+}
