@@ -90,6 +90,12 @@ linters:
             - github.com/waiter-gen/waiter-gen/runtime/internal/status
             - github.com/waiter-gen/waiter-gen/runtime/internal/text
             - github.com/waiter-gen/waiter-gen/runtime/internal/verdict
+        traffic:
+          list-mode: lax
+          files: ["**/runtime/internal/traffic/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/waiter-gen/waiter-gen/runtime/internal/causes
         rule:
           list-mode: lax
           files: ["**/internal/rule/*.go", "!$test"]

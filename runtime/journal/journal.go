@@ -60,7 +60,8 @@ func (j *Journal) ReportOnFailure(t report.TB, namespaces ...string) {
 	t.Cleanup(func() {
 		t.Helper()
 		j.stop(running)
-		if t.Failed() {
+		// A testing.T that panics is marked as failed only after its clean-up.
+		if t.Failed() || traffic.WhoCalls().Panicking {
 			t.Logf("%s", running.report(j.dir))
 		}
 	})

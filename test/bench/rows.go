@@ -33,6 +33,7 @@ var rows = []row{
 	{"throttled", aCluster, (*bench).throttled},
 	{"installer", aCluster, (*bench).installer},
 	{"pending", aCluster, (*bench).pending},
+	{"journal", aCluster, (*bench).journal},
 	{"sets", aCluster, (*bench).sets},
 	{"observer", nothing, (*bench).observer},
 	{"rules", nothing, (*bench).rules},
@@ -54,6 +55,7 @@ type size struct {
 	fewCalls, manyCalls, dippingCalls int
 	pods                              int // And then growth times as many.
 	events                            int
+	listedPods, journalled            int
 	outageTime                        time.Duration
 
 	wholeAPI       string
@@ -66,6 +68,7 @@ const growth = 10
 var full = size{
 	manyRounds: 75, someRounds: 9, fewRounds: 3,
 	waits: 1000, pollLimit: 2 * time.Second, pods: 1000, events: 200_000, outageTime: 2 * time.Second,
+	listedPods: 5000, journalled: 100_000,
 	fewCalls: 60, manyCalls: 200, dippingCalls: 20, longWait: 10 * time.Second,
 	wholeAPI: "k8s.io/api/...", syntheticKinds: 200,
 	compiledAPIs: []string{appsAPI, "k8s.io/api/core/v1", "k8s.io/api/batch/v1", "k8s.io/api/networking/v1", "k8s.io/api/storage/v1"},
@@ -74,6 +77,7 @@ var full = size{
 var tiny = size{
 	manyRounds: 1, someRounds: 1, fewRounds: 1,
 	waits: 12, pollLimit: time.Second, pods: 3, events: 500, outageTime: 50 * time.Millisecond,
+	listedPods: 3, journalled: 20,
 	fewCalls: 2, manyCalls: 3, dippingCalls: 2, longWait: 50 * time.Millisecond,
 	wholeAPI: appsAPI, syntheticKinds: 2,
 	compiledAPIs: []string{appsAPI},

@@ -87,6 +87,11 @@ func (l line) inAtMost(limit seconds) line {
 	return l
 }
 
+func (l line) inAtMostMiB(limit float64) line {
+	l.target, l.met = fmt.Sprintf("≤ %g MiB", limit), l.value <= limit*(1<<20)
+	return l
+}
+
 func (l line) exactly(want count) line {
 	l.target, l.met = want.String(), l.value == float64(want)
 	return l

@@ -21,9 +21,9 @@ var update = flag.Bool("update", false, "record compatible changes in the snapsh
 
 func TestAPIMatchesItsSnapshot(t *testing.T) {
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
-		scratch.Module+"/runtime/waiter", scratch.Module+"/runtime/report", scratch.Module+"/runtime/diagnose")
+		scratch.Module+"/runtime/waiter", scratch.Module+"/runtime/report", scratch.Module+"/runtime/diagnose", scratch.Module+"/runtime/journal")
 	scratch.Must(t, err)
-	if packages.PrintErrors(loaded) > 0 || len(loaded) != 3 {
+	if packages.PrintErrors(loaded) > 0 || len(loaded) != 4 {
 		t.Fatal("the runtime did not load")
 	}
 	for _, pkg := range loaded {

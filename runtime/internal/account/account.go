@@ -51,7 +51,8 @@ type Account struct {
 func New(test Test, log *traffic.Log, snapshot traffic.Snapshot) *Account {
 	a := &Account{
 		test: test, traffic: snapshot, secrets: secretsIn(snapshot),
-		kinds: map[schema.GroupResource]string{}, ours: sets.New[string](), born: map[types.UID]time.Time{},
+		kinds: map[schema.GroupResource]string{}, ours: sets.New[string](),
+		born: map[types.UID]time.Time{}, lastMissed: map[nameKey]time.Time{},
 	}
 	for _, e := range snapshot.Exchanges {
 		if e.Verb.Writes() {

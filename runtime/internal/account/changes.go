@@ -52,6 +52,9 @@ type change struct {
 func (c change) isTests() bool { return c.actor == traffic.Test && c.write != nil }
 
 func (a *Account) objectChanges() []change {
+	for _, c := range filter(a.calls, (*call).foundNothing) {
+		a.lastMissed[keyOf(c.Target)] = c.Start
+	}
 	var changes []change
 	// An owner must be placed before what it owns.
 	depths := map[*life]int{}
@@ -166,6 +169,9 @@ func (a *Account) creationByOutsider(c change, obj object) change {
 		if a.born[owner.UID].After(after) {
 			after = a.born[owner.UID]
 		}
+	}
+	if missed := a.lastMissed[keyOf(c.target)]; missed.After(after) && missed.Before(c.at) {
+		after = missed
 	}
 	c.action = creates
 	c.at = estimate(obj.GetCreationTimestamp().Time, after, c.at)

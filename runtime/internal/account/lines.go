@@ -52,7 +52,7 @@ func (a *Account) loopKey(c change) string {
 	if c.action == recordsEvent {
 		return c.actor + c.heading + incidental.ReplaceAllString(c.details[0], "")
 	}
-	return fmt.Sprint(c.actor, c.action, c.target, c.shape)
+	return fmt.Sprint(c.actor, c.action, keyOf(c.target), c.target.Subresource, c.shape)
 }
 
 func (a *Account) foldLoops(changes []change) []line {
@@ -82,7 +82,7 @@ func (a *Account) foldLoops(changes []change) []line {
 
 func foldLikeObjects(lines []line) []line {
 	const many = 3
-	keyOf := func(l line) string {
+	likeness := func(l line) string {
 		if l.action == recordsEvent || l.turns > 1 {
 			return ""
 		}
@@ -90,12 +90,12 @@ func foldLikeObjects(lines []line) []line {
 	}
 	total := map[string]int{}
 	for _, l := range lines {
-		total[keyOf(l)]++
+		total[likeness(l)]++
 	}
 	var folded []line
 	index := map[string]int{}
 	for _, l := range lines {
-		key := keyOf(l)
+		key := likeness(l)
 		i, isRepeat := index[key]
 		isAnother := isRepeat && folded[i].target.Name != l.target.Name && !slices.Contains(folded[i].others, l.target.Name)
 		if key != "" && isAnother && (total[key] >= many || i == len(folded)-1) {
@@ -239,6 +239,18 @@ func (a *Account) describeLatest(lines []line) []string {
 	followed = followed[:min(len(followed), fromOthers)]
 	slices.SortStableFunc(followed, func(x, y line) int { return x.at.Compare(y.at) })
 	return a.layoutOf(lines, detailRoom).describe(slices.Concat(lines[max(from, to-fromTest):to], followed))
+}
+
+// describeLoops names those that were still going round at the failure.
+func (a *Account) describeLoops(lines []line) []string {
+	var loops []string
+	for _, l := range lines {
+		isGoingOn := a.traffic.At.Sub(l.until) < max(time.Second, l.until.Sub(l.at))
+		if l.turns >= 2*loopLength && isGoingOn && !l.isTests() && l.action != recordsEvent {
+			loops = append(loops, fmt.Sprintf("%s, %s: %s", l.actor, times(l.turns), a.describeChange(line{change: l.change}, detailRoom)))
+		}
+	}
+	return loops
 }
 
 // describeIdleWrites counts the writes by controllers that changed nothing. They are too common for a line each.

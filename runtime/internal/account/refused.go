@@ -30,6 +30,12 @@ func (a *Account) refusals() []refusal {
 	for _, c := range filter(a.calls, (*call).stored) {
 		lastStored[writerOf(c)] = c.Start
 	}
+	conflictsSince := map[writer]int{}
+	for _, c := range a.calls {
+		if c.Code == http.StatusConflict && c.Start.After(lastStored[writerOf(c)]) {
+			conflictsSince[writerOf(c)]++
+		}
+	}
 	var refusals []refusal
 	// storedLast has who made each object's latest write so far.
 	storedLast := map[nameKey]string{}
@@ -48,7 +54,8 @@ func (a *Account) refusals() []refusal {
 		case c.refusal != nil, c.Err != nil:
 			r.why = a.describeError(c)
 			// A controller whose cache is behind collides with its own last write, and then finds nothing left to do.
-			r.overcome = r.overcome || c.Code == http.StatusConflict && !c.isTests() && storedLast[keyOf(c.subject)] == c.Actor
+			isLag := c.Code == http.StatusConflict && !c.isTests() && storedLast[keyOf(c.subject)] == c.Actor && conflictsSince[writerOf(c)] < loopLength
+			r.overcome = r.overcome || isLag
 		}
 		if r.why != "" {
 			refusals = append(refusals, r)
@@ -109,14 +116,7 @@ func (a *Account) describeRefusals() (lines []string, routine string) {
 	})
 	var usual []refusal
 	for _, group := range groups {
-		final := last(group)
-		// What an actor is still running into at the end has not been overcome, whatever it did before.
-		isStuck := len(group) >= 2*loopLength && final.Verb != traffic.Delete &&
-			len(groupBy(group, func(r refusal) writer { return writerOf(r.call) })) == 1 &&
-			!slices.ContainsFunc(a.calls, func(c *call) bool {
-				return c.stored() && writerOf(c) == writerOf(final.call) && c.Start.After(group[0].Start)
-			})
-		if final.routine() != "" && !isStuck {
+		if last(group).routine() != "" {
 			usual = append(usual, group...)
 			continue
 		}

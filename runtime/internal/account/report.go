@@ -30,22 +30,26 @@ func (a *Account) Report(saved string) string {
 	lines := a.condense(slices.DeleteFunc(slices.Clone(a.changes), isIdle))
 	refused, routine := a.describeRefusals()
 	silence := atMost(2, a.describeSilence())
+	loops := atMost(2, a.describeLoops(lines))
 	var latest []string
-	if silence == nil && refused == nil {
+	if silence == nil && refused == nil && loops == nil {
 		latest = a.describeLatest(lines)
 	}
 	above := []part{
 		{"polled", atMost(8, a.describePolls(5))},
 		{"refused", atMost(4, refused)},
 		{"silence", silence},
-		{"status", a.describeWritten()},
+		{"loop", loops},
 		{"latest", latest},
 		{"because", atMost(6, a.describeCauses())},
 	}
+	written := part{"status", a.describeWritten()}
 	if len(a.polls) == 0 { // Then what the test wrote is what it waited on.
-		above = []part{above[0], above[3], above[1], above[2], above[4], above[5]}
+		above = slices.Insert(above, 1, written)
+	} else {
+		above = slices.Insert(above, len(above)-1, written)
 	}
-	below := []part{{"retried", nonEmpty(routine)}, {"unread", nonEmpty(a.unread)}, {"note", atMost(3, a.notes)}, {"saved", nonEmpty(saved)}}
+	below := []part{{"unread", nonEmpty(a.unread)}, {"note", atMost(4, slices.Concat(a.notes, nonEmpty(routine)))}, {"saved", nonEmpty(saved)}}
 	room := maxLines - 1
 	for _, p := range slices.Concat(above, below) {
 		room -= len(p.lines)
@@ -77,9 +81,8 @@ func (a *Account) Whole() string {
 		{"status", a.describeWritten()},
 		{"because", a.describeCauses()},
 		{"changes", a.layoutOf(lines, unlimited).describe(lines)},
-		{"retried", nonEmpty(routine)},
 		{"unread", nonEmpty(a.unread)},
-		{"note", a.notes},
+		{"note", slices.Concat(a.notes, nonEmpty(routine))},
 	}, unlimited) + "\n"
 }
 

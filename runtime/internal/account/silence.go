@@ -74,7 +74,8 @@ func (a *Account) describeSilenceOf(name string, writes []change) string {
 
 // describeSilenceElsewhere is for an operator in another process, of which only the effects are seen.
 func (a *Account) describeSilenceElsewhere(writes []change) []string {
-	if a.unread != "" {
+	const timeToReact = 200 * time.Millisecond
+	if a.unread != "" || a.traffic.At.Sub(last(writes).at) < timeToReact {
 		return nil
 	}
 	unanswered := filter(writes, func(write change) bool {

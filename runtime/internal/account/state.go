@@ -27,10 +27,14 @@ func describeState(obj object) string {
 		phase = "phase " + view.Phase
 	}
 	state := text.Join("; ", describeDeletion(obj), describeStaleness(view), phase, describeConditions(view), describeOtherStatus(obj))
-	if state == "" {
+	switch {
+	case state != "":
+		return state
+	case view.ObservedGeneration != 0:
+		return fmt.Sprintf("the status has only observedGeneration %d", view.ObservedGeneration)
+	default:
 		return exists
 	}
-	return state
 }
 
 func describeDeletion(obj object) string {
@@ -95,9 +99,12 @@ func describeOtherStatus(obj object) string {
 		_, isEmptyMap := d.after.(map[string]any)
 		return !d.isTime() && !isEmptyMap
 	})
+	if !slices.ContainsFunc(fields, func(d difference) bool { return !isZero(d.after) }) && view.Staleness(0).Kind == verdict.EmptyStatus {
+		return ""
+	}
 	slices.SortStableFunc(fields, func(a, b difference) int { return len(a.path) - len(b.path) })
 	words := describeDifferences(fields)
-	for i := range words {
+	for i := 1; i < len(words); i++ {
 		words[i] = strings.TrimPrefix(words[i], "status.")
 	}
 	return text.List(words, ", ", 200, 0)

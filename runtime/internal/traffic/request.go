@@ -95,7 +95,7 @@ func parse(req *http.Request, prefix string) (Request, bool) {
 	agent, _, _ := strings.Cut(req.UserAgent(), "/")
 	r := Request{
 		Verb: verb, Target: target,
-		Manager: cmp.Or(query.Get("fieldManager"), agent), DryRun: query.Has("dryRun"), NextPage: query.Get("continue") != "",
+		Manager: cmp.Or(query.Get("fieldManager"), agent, "Go-http-client"), DryRun: query.Has("dryRun"), NextPage: query.Get("continue") != "",
 	}
 	if r.Name != "" {
 		return r, true

@@ -54,7 +54,10 @@ func run(timeline string) (err error) {
 	}
 	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	if err := tour(limited, env.Client, clientset, timeline); ctx.Err() == nil {
+	if err = tour(limited, env.Client, clientset, timeline); err == nil {
+		err = failOrdinarily(limited, env)
+	}
+	if ctx.Err() == nil {
 		return err
 	}
 	return context.Cause(ctx)

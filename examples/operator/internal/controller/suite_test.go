@@ -45,6 +45,7 @@ var _ = BeforeSuite(func() {
 })
 
 var _ = BeforeEach(func(ctx SpecContext) {
+	env.Journal.ReportOnFailure(GinkgoT())
 	created := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "shop-"}}
 	Expect(env.Client.Create(ctx, created)).To(Succeed())
 	namespace = created.Name

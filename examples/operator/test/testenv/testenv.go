@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/waiter-gen/waiter-gen/runtime/journal"
+
 	dbv1 "example.com/operator/api/v1"
 	"example.com/operator/internal/controller"
 )
@@ -23,6 +25,8 @@ type Environment struct {
 	// Client can watch, so waits wake on events and observers work.
 	Client  client.WithWatch
 	Manager ctrl.Manager
+	// Journal has the requests of both, and tells them when a test fails.
+	Journal *journal.Journal
 
 	plane       *envtest.Environment
 	stopManager func() error
@@ -34,6 +38,7 @@ func Start(crdDir string, joinTime time.Duration) (*Environment, error) {
 		return nil, errors.New("no control plane: set KUBEBUILDER_ASSETS to the output of waiter-gen's `hack/control-plane.sh assets`")
 	}
 	env := &Environment{
+		Journal: journal.New(journal.Options{Dir: os.Getenv("ARTIFACTS")}),
 		plane: &envtest.Environment{
 			UseExistingCluster:       new(false),
 			CRDDirectoryPaths:        []string{crdDir},
@@ -61,10 +66,11 @@ func (e *Environment) start(joinTime time.Duration) error {
 	if err := errors.Join(corev1.AddToScheme(scheme), dbv1.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	if e.Client, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
+	if e.Client, err = client.NewWithWatch(e.Journal.ForTest(config), client.Options{Scheme: scheme}); err != nil {
 		return err
 	}
-	if e.Manager, err = ctrl.NewManager(config, ctrl.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}}); err != nil {
+	options := ctrl.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}}
+	if e.Manager, err = ctrl.NewManager(e.Journal.For("operator", config), options); err != nil {
 		return err
 	}
 	reconciler := &controller.DatabaseReconciler{Client: e.Manager.GetClient(), JoinTime: joinTime}
