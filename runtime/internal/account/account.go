@@ -38,9 +38,11 @@ type Account struct {
 	lives []*life
 	byUID map[types.UID]*life
 	// born has when the objects that are new in this test were created.
-	born    map[types.UID]time.Time
-	changes []change
-	causes  []rootCause
+	born map[types.UID]time.Time
+	// lastMissed has when a read last found no object of a name.
+	lastMissed map[nameKey]time.Time
+	changes    []change
+	causes     []rootCause
 	// unread is what could not be read after the failure. notes are the other limits of this account.
 	unread string
 	notes  []string
