@@ -30,7 +30,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/runtime/internal/callback/*.go", "**/runtime/internal/field/*.go", "**/runtime/internal/monitor/*.go", "**/runtime/internal/text/*.go", "**/internal/spelling/*.go", "!$test"]
+          files: ["**/runtime/internal/assertion/*.go", "**/runtime/internal/callback/*.go", "**/runtime/internal/field/*.go", "**/runtime/internal/monitor/*.go", "**/runtime/internal/text/*.go", "**/internal/spelling/*.go", "!$test"]
           deny: &ours
             - pkg: github.com/waiter-gen/waiter-gen/
               desc: docs/architecture.md says which package may import which
@@ -96,6 +96,7 @@ linters:
           deny: *ours
           allow:
             - github.com/waiter-gen/waiter-gen/runtime/internal/causes
+            - github.com/waiter-gen/waiter-gen/runtime/internal/source
         rule:
           list-mode: lax
           files: ["**/internal/rule/*.go", "!$test"]

@@ -22,6 +22,8 @@ type Neighbours struct {
 	PackageName string
 	// Declared holds the package-level names, including those in test files and behind build tags.
 	Declared map[string]Declaration
+	// Methods holds the hand-written ones, as "Await.Database".
+	Methods map[string]token.Position
 	// Markers are the marker lines of the hand-written files that are not on a type.
 	Markers []Marker
 	// TypeMarkers are the marker lines on types in the hand-written files, by type name.
@@ -46,7 +48,7 @@ type neighbour struct {
 // ReadNeighbours reads the Go files of dir, which need not exist, except outputFile. tags are the build tags that
 // outputFile needs.
 func ReadNeighbours(dir, outputFile string, tags []string, faults *fault.List) *Neighbours {
-	n := &Neighbours{Declared: map[string]Declaration{}, TypeMarkers: map[string][]Marker{}}
+	n := &Neighbours{Declared: map[string]Declaration{}, Methods: map[string]token.Position{}, TypeMarkers: map[string][]Marker{}}
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		faults.Add(token.Position{}, err.Error(), "choose another --output-dir")
@@ -157,10 +159,17 @@ func (n *Neighbours) add(fset *token.FileSet, file neighbour) {
 		}
 	}
 	for _, decl := range file.syntax.Decls {
-		if function, ok := decl.(*ast.FuncDecl); ok && function.Recv == nil {
-			if !file.generated || !stamp.IsYielding(function.Doc) {
-				declare(function.Name)
-			} else if _, taken := n.Declared[function.Name.Name]; !taken {
+		function, ok := decl.(*ast.FuncDecl)
+		switch {
+		case !ok:
+		case function.Recv != nil:
+			if !file.generated {
+				n.Methods[receiverOf(function)+"."+function.Name.Name] = fset.Position(function.Name.Pos())
+			}
+		case !file.generated || !stamp.IsYielding(function.Doc):
+			declare(function.Name)
+		default:
+			if _, taken := n.Declared[function.Name.Name]; !taken {
 				n.Declared[function.Name.Name] = Declaration{Pos: fset.Position(function.Name.Pos()), Generated: true, Yields: true}
 			}
 		}
@@ -173,6 +182,18 @@ func (n *Neighbours) add(fset *token.FileSet, file neighbour) {
 			declare(spec.Names...)
 		}
 	}
+}
+
+// receiverOf returns the name of a method's type.
+func receiverOf(method *ast.FuncDecl) string {
+	for _, receiver := range method.Recv.List {
+		for node := range ast.Preorder(receiver.Type) {
+			if name, ok := node.(*ast.Ident); ok {
+				return name.Name
+			}
+		}
+	}
+	return ""
 }
 
 // ImportPath works out the import path of an absolute directory, which need not exist, from the go.mod above it.

@@ -27,6 +27,8 @@ type Package struct {
 	// Gomega reports whether the file may name Gomega's types, and That whether it declares that function. As with
 	// PredicateFilter, only one file of a package may.
 	Gomega, That bool
+	// GomegaType names the Gomega that the file gives to a body of assertions, if it has any.
+	GomegaType string
 	// Taken lists the names that the package's other files declare. An import must not use one of them.
 	Taken []string
 	// Displaced lists, by the path of another run's file, the yielding functions that must leave it, because this file
@@ -80,9 +82,12 @@ func (k *Kind) Predicate(s *State) string {
 	return s.Func
 }
 
+// DeclaresReady reports whether a marker declares the kind's Ready.
+func (k *Kind) DeclaresReady() bool { return k.Ready != nil && k.Ready.Rule != "" }
+
 // Declared returns the states that markers declare, Ready first.
 func (k *Kind) Declared() []*State {
-	if k.Ready != nil && k.Ready.Rule != "" {
+	if k.DeclaresReady() {
 		return append([]*State{k.Ready}, k.States...)
 	}
 	return k.States

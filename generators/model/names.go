@@ -44,6 +44,7 @@ const (
 	yieldingVarPrefix = "waiterRule"
 	readyPrefix       = "waiterReady"
 	readerPrefix      = "waiterReader"
+	gomegaPrefix      = "waiterGomega"
 )
 
 // PredicateFilterName is the function that adapts controller-runtime predicates.
@@ -72,6 +73,22 @@ func AwaitOwnMethods() []string {
 	return []string{"Object", "Ready", "Gone", "Delete", "With", "WithGomega"}
 }
 
+// AwaitMembers returns the methods and fields of Await and its handles, as "Await.Ready".
+func (p *Package) AwaitMembers() []string {
+	members := strings.Fields(`Await.awaiter Await.Object Await.Ready Await.Gone Await.Delete Await.With
+		ObjectAwait.await ObjectAwait.At ObjectAwait.With ObjectAwait.Delete ListAwait.await ListAwait.With`)
+	if p.Gomega {
+		members = append(members, strings.Fields(`Await.expect Await.helper Await.WithGomega
+			ObjectAwait.Should ObjectAwait.ShouldStay ListAwait.Should ListAwait.ShouldStay`)...)
+	}
+	for _, k := range p.Kinds {
+		for _, method := range k.AwaitMethods() {
+			members = append(members, "Await."+method)
+		}
+	}
+	return members
+}
+
 // AwaitMethods returns the methods that Await has for a kind.
 func (k *Kind) AwaitMethods() []string { return []string{k.Name, k.Name + "List"} }
 
@@ -91,11 +108,16 @@ func (p *Package) ReadyFunc(k *Kind) string {
 
 // ReaderName returns the name of the function that adapts a controller-runtime client. Each output file has its own,
 // so that no generated file depends on another.
-func ReaderName(outputFile string) string {
+func ReaderName(outputFile string) string { return ownName(readerPrefix, outputFile) }
+
+// GomegaTypeName is ReaderName for the type that wraps a Gomega.
+func GomegaTypeName(outputFile string) string { return ownName(gomegaPrefix, outputFile) }
+
+func ownName(prefix, outputFile string) string {
 	if outputFile == DefaultOutputFile {
-		return readerPrefix
+		return prefix
 	}
-	return readerPrefix + CamelCase(strings.TrimPrefix(strings.TrimSuffix(outputFile, ".go"), "zz_generated"))
+	return prefix + CamelCase(strings.TrimPrefix(strings.TrimSuffix(outputFile, ".go"), "zz_generated"))
 }
 
 // Identifier is a generated name, with the declared state that it is for, if any.
@@ -179,6 +201,9 @@ func (p *Package) Names() []string {
 	}
 	if p.Reader != "" {
 		names = append(names, p.Reader)
+	}
+	if p.GomegaType != "" {
+		names = append(names, p.GomegaType)
 	}
 	if p.PredicateFilter {
 		names = append(names, PredicateFilterName)

@@ -136,6 +136,7 @@ func (g *helpers) Finalize(_ *generator.Context, w io.Writer) error {
 	}{
 		{"await_shared.go.tmpl", g.pkg.Has(model.FamilyAwait)},
 		{"that.go.tmpl", g.pkg.That},
+		{"gomega.go.tmpl", g.pkg.GomegaType != ""},
 		{"controller_runtime.go.tmpl", g.pkg.Reader != ""},
 	} {
 		if !shared.wanted {

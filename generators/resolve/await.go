@@ -13,6 +13,12 @@ import (
 func (r *resolver) nameAwait(pkg *model.Package, candidates []*candidate, neighbours *load.Neighbours) {
 	pkg.Gomega = r.Gomega
 	pkg.That = r.Gomega && !neighbours.Declared[model.ThatName].Generated
+	if pkg.That || pkg.Gomega && pkg.Has(model.FamilyAwait) {
+		pkg.GomegaType = model.GomegaTypeName(r.OutputFile)
+		for slices.Contains(pkg.Taken, pkg.GomegaType) { // Earlier releases did not declare it, so it gives way.
+			pkg.GomegaType += "Wrapper"
+		}
+	}
 	shared := pkg.AwaitNames()
 	for _, name := range shared {
 		existing, taken := neighbours.Declared[name]
@@ -22,6 +28,12 @@ func (r *resolver) nameAwait(pkg *model.Package, candidates []*candidate, neighb
 		}
 		if taken {
 			r.faults.Add(existing.Pos, name+" is declared here and would be generated for --await or --gomega", "remove or rename it, or choose another --output-dir")
+		}
+	}
+
+	for _, member := range pkg.AwaitMembers() {
+		if pos, taken := neighbours.Methods[member]; taken && pkg.Has(model.FamilyAwait) {
+			r.faults.Add(pos, member+" is declared here and would be generated for --await", "remove or rename it")
 		}
 	}
 

@@ -40,7 +40,7 @@ type failure struct {
 
 func (j *Journal) start(tb report.TB, namespaces []string) *test {
 	t := &test{
-		TB: tb, name: tb.Name(), log: j.log, inGinkgo: traffic.WhoCalls().InGinkgo,
+		TB: tb, name: tb.Name(), log: j.log, inGinkgo: traffic.WhoCalls(context.Background()).InGinkgo,
 		scope: account.Test{Start: time.Now(), Namespaces: slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool { return name == "" })},
 	}
 	j.mu.Lock()

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"cmp"
+	"context"
 	"sync"
 
 	"k8s.io/client-go/rest"
@@ -61,7 +62,7 @@ func (j *Journal) ReportOnFailure(t report.TB, namespaces ...string) {
 		t.Helper()
 		j.stop(running)
 		// A testing.T that panics is marked as failed only after its clean-up.
-		if t.Failed() || traffic.WhoCalls().Panicking {
+		if t.Failed() || traffic.WhoCalls(context.Background()).Panicking {
 			t.Logf("%s", running.report(j.dir))
 		}
 	})

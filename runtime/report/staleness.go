@@ -16,11 +16,15 @@ import (
 // condition stands for the phase.
 func (l *lane) staleness(entry waiter.RecordedEvent, condition metav1.Condition) string {
 	observed := cmp.Or(condition.ObservedGeneration, entry.Status.ObservedGeneration)
-	if !status.IsStale(observed, entry.Generation) {
-		return ""
+	if observed == 0 || observed >= entry.Generation {
+		return "" // Most entries need no outline.
 	}
-	obj := l.outline(entry)
-	if status.Staleness(obj, observed).Kind != verdict.StaleStatus || status.IsStampedOnce(obj, condition.Type) {
+	view := status.View{Object: l.outline(entry), Summary: status.Summary(entry.Status)}
+	doubt := view.Staleness()
+	if condition.Type != "" {
+		doubt = view.StalenessOf(condition.Type)
+	}
+	if doubt.Kind != verdict.StaleStatus {
 		return ""
 	}
 	return fmt.Sprintf("stale: generation %d, observed %d", entry.Generation, observed)

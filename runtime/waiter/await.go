@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,16 +51,40 @@ type awaitedKind struct {
 	kindInfo
 	list  reflect.Type
 	ready verdict.Check
+	// declaresReady says that ready is from a marker.
+	declaresReady bool
 	// generated says that namespaced is known.
 	generated bool
+	// withholdsStatus says that the Go type has only the metadata of a kind whose readiness is in more than that.
+	withholdsStatus bool
 }
 
 func (k *Kind[T, L]) awaited() awaitedKind {
-	ready := k.States["Ready"]
+	ready, declaresReady := k.States["Ready"]
 	if ready == nil {
 		ready = k.IsReady
 	}
-	return awaitedKind{kindInfo: k.info(), list: reflect.TypeFor[L](), ready: erase(prepend(ready, nil))[0], generated: true}
+	return awaitedKind{kindInfo: k.info(), list: reflect.TypeFor[L](), ready: erase(prepend(ready, nil))[0], declaresReady: declaresReady, generated: true}
+}
+
+// declaredKinds has the kinds with a declared Ready in all of the program's generated code, by GVK.
+var declaredKinds sync.Map
+
+// Declare makes the kind's declared Ready known to an Await that another run of the generator wrote.
+func (k *Kind[T, L]) Declare() { declaredKinds.LoadOrStore(k.GVK, k.awaited()) }
+
+func (k awaitedKind) isSecret() bool { return k.gvk.Kind == "Secret" && k.gvk.Group == "" }
+
+func (k awaitedKind) asUnstructured() awaitedKind {
+	k.item = unstructuredItem
+	k.list = unstructuredList
+	return k
+}
+
+// hasStatus is false for a kind that the client's scheme does not know.
+func (a *Awaiter) hasStatus(gvk schema.GroupVersionKind) bool {
+	goType, known := a.client.Scheme.AllKnownTypes()[gvk]
+	return known && field.Type(goType, "status") != nil
 }
 
 // NewAwaiter returns the Awaiter for some generated kinds. A nil client makes every call an error.
@@ -121,6 +147,12 @@ func (a *Awaiter) kindOf(obj Object) (awaitedKind, error) {
 		return k, nil
 	}
 	generated, isGenerated := a.kinds[gvk]
+	if declared, ok := declaredKinds.Load(gvk); ok && !isGenerated {
+		generated, isGenerated = declared.(awaitedKind), true
+	}
+	if generated.item == item {
+		return generated, nil
+	}
 	k := awaitedKind{
 		kindInfo:  kindInfo{gvk: gvk, item: item, namespaced: generated.namespaced, status: status.Read},
 		ready:     func(obj object.Object) verdict.Verdict { return readiness.Ready(gvk.GroupKind(), obj) },
@@ -128,12 +160,13 @@ func (a *Awaiter) kindOf(obj Object) (awaitedKind, error) {
 	}
 	switch obj.(type) {
 	case *unstructured.Unstructured:
-		k.list = reflect.TypeFor[*unstructured.UnstructuredList]()
+		k.list = unstructuredList
 		if isGenerated {
 			k.ready = generated.readyOfUnstructured
 		}
 	case *metav1.PartialObjectMetadata:
 		k.list = reflect.TypeFor[*metav1.PartialObjectMetadataList]()
+		k.withholdsStatus = generated.declaresReady || a.hasStatus(gvk) && !readiness.HasOwnRule(gvk.GroupKind())
 	default:
 		list, err := a.client.Scheme.New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
 		if err != nil {
@@ -162,12 +195,31 @@ func (a *Awaiter) optionsFor(h helper) (Options, error) {
 	return options, nil
 }
 
-// timeoutFor returns the Timeout of a call under ctx, which is zero if ctx's deadline is to bound it.
-func timeoutFor(ctx context.Context, options Options) time.Duration {
-	if _, hasDeadline := ctx.Deadline(); options.Timeout == 0 && !hasDeadline {
-		return defaultAwaitTimeout
+// errDefaultTimeout says where the limit comes from, since a Ginkgo spec's own timeout is no deadline of its context.
+var errDefaultTimeout = errorLike(context.DeadlineExceeded, "%v (that is the default of %v; raise it with Within or Options.Timeout)",
+	context.DeadlineExceeded, defaultAwaitTimeout)
+
+// bounded moves the time limit of a call from its options to its context. A period comes on top.
+func bounded(ctx context.Context, options *Options, period time.Duration) (context.Context, context.CancelFunc) {
+	timeout, cause := options.Timeout, error(nil)
+	options.Timeout = 0
+	if _, hasDeadline := ctx.Deadline(); timeout == 0 && hasDeadline {
+		return context.WithCancel(ctx)
+	} else if timeout == 0 {
+		timeout = defaultAwaitTimeout
+		cause = errDefaultTimeout
 	}
-	return options.Timeout
+	return context.WithTimeoutCause(ctx, max(timeout+period+options.StableFor, timeout), cause) // The sum may overflow.
+}
+
+// withCause adds the cause of ctx's end to an error that it has led to.
+func withCause(ctx context.Context, err error) error {
+	switch cause := context.Cause(ctx); {
+	case cause == nil, !errors.Is(err, ctx.Err()), errors.Is(err, cause):
+		return err
+	default:
+		return errorLike(errors.Join(err, cause), "%s", strings.Replace(err.Error(), ctx.Err().Error(), cause.Error(), 1))
+	}
 }
 
 func (a *Awaiter) bind(kind awaitedKind, namespace string) binding {
@@ -175,16 +227,23 @@ func (a *Awaiter) bind(kind awaitedKind, namespace string) binding {
 	return bindItem(client, kind.item)
 }
 
-// newAwaitCall is the way from Await to the helpers.
-func newAwaitCall(h helper, kind awaitedKind, b binding, selector Selector, options Options, checks []verdict.Check) (*call, error) {
+// newCall is the way from Await to the helpers.
+func (a *Awaiter) newCall(h helper, kind awaitedKind, namespace string, given objectVersion, selector Selector, options Options, checks []verdict.Check) (*call, *bypass, error) {
+	bypass := a.newBypass(kind, namespace, given)
+	b := a.bind(kind, namespace)
+	b.source = bypass.source()
 	c, err := newBoundCall(h, kind.kindInfo, b, selector, options, checks)
 	if err == nil {
 		c.config.PollQuicklyAtFirst = true
 	}
-	return c, err
+	return c, bypass, err
 }
 
-// replace makes the object that into points to a copy of obj.
-func replace(into, obj runtime.Object) {
-	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(obj.DeepCopyObject()).Elem())
+// withBody returns the body that a call is to run, or nil if run is.
+func (c *call) withBody(run func(TestingT), secret bool) *body {
+	if run == nil {
+		return nil
+	}
+	c.config.RunAhead = true
+	return &body{run: run, secret: secret}
 }

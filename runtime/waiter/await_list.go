@@ -1,26 +1,23 @@
 package waiter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
-	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
 // ListHandle is a selection of objects under Await. Its methods replace the caller's list with all the
 // selected objects, in order of namespace and name: before each run of a body, and on return, also on
-// failure.
+// failure. In a list of more than 100, a body must not modify the items: later runs get the same copies.
 //
 // With neither [Options.Timeout] nor a deadline on the context, a call ends after 30 s.
 type ListHandle[T Object] struct{ target awaitSelection }
@@ -58,17 +55,21 @@ func (h ListHandle[T]) Stays(ctx context.Context, period time.Duration, count Co
 
 // Passes is [ObjectHandle.Passes] for the list.
 func (h ListHandle[T]) Passes(ctx context.Context, body func(t TestingT)) error {
-	return withAssertion(body, h.target.example(), func(a *assertion) error { return h.target.run(ctx, listWait, 0, AtLeast(0), nil, a) })
+	if body == nil {
+		return invalid(errNilBody)
+	}
+	return h.target.run(ctx, listWait, 0, AtLeast(0), nil, body)
 }
 
 // KeepsPassing is [ObjectHandle.KeepsPassing] for the list.
 func (h ListHandle[T]) KeepsPassing(ctx context.Context, period time.Duration, body func(t TestingT)) error {
-	return withAssertion(body, h.target.example(), func(a *assertion) error { return h.target.run(ctx, ensureList, period, AtLeast(0), nil, a) })
+	if body == nil {
+		return invalid(errNilBody)
+	}
+	return h.target.run(ctx, ensureList, period, AtLeast(0), nil, body)
 }
 
-func (s awaitSelection) example() Object { return object.New(s.item) }
-
-func (s awaitSelection) run(ctx context.Context, h helper, period time.Duration, count Count, checks []verdict.Check, a *assertion) error {
+func (s awaitSelection) run(ctx context.Context, h helper, period time.Duration, count Count, checks []verdict.Check, body func(TestingT)) error {
 	_, err := s.gvkOf(s.list)
 	var selector Selector
 	if err == nil {
@@ -77,32 +78,36 @@ func (s awaitSelection) run(ctx context.Context, h helper, period time.Duration,
 	if err != nil {
 		return invalid(err)
 	}
+	if err := validatePeriod(period); err != nil && h.ensures {
+		return err
+	}
 	options, err := s.optionsFor(h)
-	if err != nil {
+	if err = cmp.Or(err, count.validate()); err != nil {
 		return err
 	}
-	options.Timeout = timeoutFor(ctx, options)
+	ctx, cancel := bounded(ctx, &options, period)
+	defer cancel()
 	kind := s.byType[s.item]
-	c, err := newAwaitCall(h, kind, s.bind(kind, s.request.Namespace), selector, options, checks)
+	c, bypass, err := s.newCall(h, kind, s.request.Namespace, objectVersion{}, selector, options, checks)
 	if err != nil {
 		return err
 	}
-	c.following.onSelection = s.show
-	c.assert(a)
-	if h == ensureList {
-		return ensureListCount(ctx, c, period, count)
+	g := &awaitGoal{variable: &listVariable{into: s.list}, body: c.withBody(body, kind.isSecret())}
+	if h.ensures {
+		g.wait = newWait(ctx, c, period)
+		g.goal = newEnsureListGoal(g.wait, count)
+		return g.run(ctx)
 	}
-	_, err = waitForList(ctx, c, count)
-	return err
-}
-
-func (s awaitSelection) show(selected []Object) {
-	items := make([]runtime.Object, len(selected))
-	for i, obj := range selected {
-		items[i] = obj.DeepCopyObject()
+	g.wait = newWait(ctx, c, options.StableFor)
+	g.goal = newListGoal(g.wait, count)
+	if err := g.run(ctx); err != nil {
+		return err
 	}
-	reflect.ValueOf(s.list).Elem().SetZero()
-	utilruntime.Must(meta.SetList(s.list, items)) // The generator has checked that the list holds this kind.
+	read := listing(metav1.ListOptions{LabelSelector: selector.Labels})
+	if name := c.onlyName(); name != "" && (s.request.Namespace != "" || !kind.namespaced) {
+		read = getting(name)
+	}
+	return bypass.awaitCache(ctx, read, "")
 }
 
 // selectorOf turns controller-runtime's list options into a Selector.

@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/readiness"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
@@ -28,36 +27,75 @@ func (a *Awaiter) Ready(ctx context.Context, objects ...Object) error {
 	if err != nil {
 		return err
 	}
-	timeout := timeoutFor(ctx, options)
-	each := options.honouredBy(collector)
+	ctx, cancel := bounded(ctx, &options, 0)
+	defer cancel()
+	if len(ids) == 1 {
+		return targets[0].waitOn(ctx, ids[0], options, objectWait{helper: stateWait, state: "Ready", checks: []verdict.Check{ids[0].isReady}})
+	}
+
+	each := options
 	each.Diagnose = nil
-	calls := make([]*call, len(ids))
+	calls := make([]objectCall, len(ids))
 	for i, id := range ids {
-		if calls[i], err = a.callOn(collector, id, each, []verdict.Check{id.kind.ready}); err != nil {
+		if calls[i], err = a.callOn(collector, id, each, []verdict.Check{id.isReady}); err != nil {
 			return err
 		}
-		calls[i].following.staysDone = func(obj Object) bool { return readiness.HasFinishedWell(id.kind.gvk.GroupKind(), obj) }
 	}
-
-	ctx, cancel := withTimeout(ctx, timeout)
-	defer cancel()
 	last, err := collectAndWait(ctx, calls)
 	showLast(targets, calls, last)
-	var failure *Error
-	if errors.As(err, &failure) {
+	if failure := new(Error); errors.As(err, &failure) {
 		return options.diagnose(ctx, failure)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return awaitCaches(ctx, calls)
 }
 
-// Gone is [ObjectHandle.Gone] for objects of any kinds, on one deadline. A failure lists every one that is left.
-func (a *Awaiter) Gone(ctx context.Context, objects ...Object) error {
-	return a.awaitGone(ctx, a.targets(objects), nil)
+func (id identity) isReady(obj object.Object) verdict.Verdict {
+	switch doubt := id.given.isAheadOf(obj); {
+	case doubt.Kind != verdict.NoDoubt:
+		return doubt.Verdict()
+	case obj.GetDeletionTimestamp() != nil && id.hasFinished(obj):
+		return verdict.Yes()
+	default:
+		return id.kind.ready(obj)
+	}
 }
 
-// Delete deletes the objects in order, as [ObjectHandle.Delete] does, and then waits as Gone does.
-func (a *Awaiter) Delete(ctx context.Context, objects ...Object) error {
-	return a.awaitGone(ctx, a.targets(objects), &metav1.DeleteOptions{})
+func (id identity) hasFinished(obj Object) bool {
+	return readiness.HasFinishedWell(id.kind.gvk.GroupKind(), obj)
+}
+
+// collectAndWait is one Wait for calls of one name each. It returns the last version that each saw.
+func collectAndWait(ctx context.Context, calls []objectCall) ([]Object, error) {
+	c := NewCollector(ctx, CollectorOptions{})
+	c.hasOnlyNames = true
+	defer c.Stop()
+	for _, call := range calls {
+		if err := c.add(call.call, call.id.hasFinished); err != nil {
+			return nil, cmp.Or(context.Cause(ctx), err)
+		}
+	}
+	err := c.Wait(ctx)
+	last := make([]Object, len(calls))
+	c.state.Lock()
+	defer c.state.Unlock()
+	for i, set := range c.rowSets {
+		for _, r := range set.rows {
+			last[i] = r.Object
+		}
+	}
+	return last, err
+}
+
+func awaitCaches(ctx context.Context, calls []objectCall) error {
+	for _, c := range calls {
+		if err := c.awaitCache(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *Awaiter) targets(objects []Object) []awaitTarget {
@@ -69,9 +107,9 @@ func (a *Awaiter) targets(objects []Object) []awaitTarget {
 }
 
 // showLast gives each caller's object the last version that its call saw, unless that is an older one.
-func showLast(targets []awaitTarget, calls []*call, last []Object) {
+func showLast(targets []awaitTarget, calls []objectCall, last []Object) {
 	for i, obj := range last {
-		if obj != nil && calls[i].following.whyOlder(obj) == "" {
+		if obj != nil && calls[i].id.given.isAheadOf(obj).Kind == verdict.NoDoubt {
 			replace(targets[i].obj, obj)
 		}
 	}
@@ -88,50 +126,4 @@ func identifyAll(targets []awaitTarget) ([]identity, error) {
 		}
 	}
 	return ids, nil
-}
-
-// awaitGone waits for the objects to go, after deleting them if there are options for that.
-func (a *Awaiter) awaitGone(ctx context.Context, targets []awaitTarget, deletion *metav1.DeleteOptions) error {
-	ids, err := identifyAll(targets)
-	if err != nil || len(ids) == 0 {
-		return err
-	}
-	options, err := a.optionsFor(deletionWait)
-	switch {
-	case err != nil:
-		return err
-	case options.UID != "" && len(ids) > 1:
-		return invalid(errors.New("several objects cannot share Options.UID; leave it unset, and each one's own UID is used"))
-	case deletion != nil && len(deletion.DryRun) > 0:
-		return invalid(errors.New("after a dry run the object would never be gone; use the client's own Delete for that"))
-	}
-	each := options
-	each.Timeout = 0
-	each.Diagnose = nil
-	calls := make([]*call, len(ids))
-	for i, id := range ids {
-		each.UID = cmp.Or(options.UID, id.given.uid)
-		if calls[i], err = a.callOn(deletionWait, id, each, nil); err != nil {
-			return err
-		}
-	}
-
-	ctx, cancel := withTimeout(ctx, timeoutFor(ctx, options))
-	defer cancel()
-	if deletion != nil {
-		// One that cannot be deleted does not keep the others from it, since this is often a test's clean-up.
-		errs := make([]error, len(ids))
-		for i, c := range calls {
-			c.options.UID, errs[i] = a.delete(ctx, ids[i], c.options.UID, deletion)
-		}
-		if err := errors.Join(errs...); err != nil {
-			return err
-		}
-	}
-	last, failure := waitForAllDeleted(ctx, calls)
-	showLast(targets, calls, last)
-	if failure != nil {
-		return options.diagnose(ctx, failure)
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package waiter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/status"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
@@ -50,29 +50,40 @@ func (h ObjectHandle[T]) With(options Options) ObjectHandle[T] {
 // through deletion and re-creation, unless [Options.UID] is set. While the UID is that of the object
 // passed in, older versions are passed over.
 func (h ObjectHandle[T]) Until(ctx context.Context, conditions ...Condition[T]) error {
-	return h.target.until(ctx, erase(conditions), nil)
+	wait := objectWait{helper: stateWait, checks: erase(conditions)}
+	if len(conditions) == 0 {
+		wait.state = "found"
+	}
+	return h.target.wait(ctx, wait)
 }
 
 // Stays checks that the object exists, and that all conditions hold, now and throughout the period.
 // It fails as [EnsureObjectState] does. The period comes on top of [Options.Timeout].
 func (h ObjectHandle[T]) Stays(ctx context.Context, period time.Duration, conditions ...Condition[T]) error {
-	return h.target.stays(ctx, period, erase(conditions), nil)
+	return h.target.wait(ctx, objectWait{helper: ensure, period: period, checks: erase(conditions)})
 }
 
 // Passes is Until for assertions on the caller's variable; see [Assert]. body runs on each version, and
-// again each [Options.PollInterval], so it may read other things too. The error starts with the
-// failed assertion's line and message.
+// again each [Options.PollInterval], so it may read other things too. A slow one skips to the newest
+// version. The error starts with the failed assertion's line and message.
 func (h ObjectHandle[T]) Passes(ctx context.Context, body func(t TestingT)) error {
-	return withAssertion(body, h.target.obj, func(a *assertion) error { return h.target.until(ctx, nil, a) })
+	if body == nil {
+		return invalid(errNilBody)
+	}
+	return h.target.wait(ctx, objectWait{helper: stateWait, body: body})
 }
 
-// KeepsPassing is Stays for assertions, as Passes is Until.
+// KeepsPassing is Stays for assertions, as Passes is Until. If body cannot keep up, it fails with [ErrGap].
 func (h ObjectHandle[T]) KeepsPassing(ctx context.Context, period time.Duration, body func(t TestingT)) error {
-	return withAssertion(body, h.target.obj, func(a *assertion) error { return h.target.stays(ctx, period, nil, a) })
+	if body == nil {
+		return invalid(errNilBody)
+	}
+	return h.target.wait(ctx, objectWait{helper: ensure, period: period, body: body})
 }
 
 // Update reads the object, calls change on it and writes it. On a conflict it does so again, on a
-// fresh copy. Any other error is returned.
+// fresh copy. Any other error is returned. change must be idempotent, since client-go repeats a request
+// whose answer is lost.
 func (h ObjectHandle[T]) Update(ctx context.Context, change func(T)) error {
 	return h.target.update(ctx, false, eraseChange(change))
 }
@@ -148,21 +159,28 @@ func (id identity) String() string {
 	return id.kind.gvk.Kind + " " + qualifiedName(id.key.Namespace, id.key.Name)
 }
 
-// callOn returns a call on one object, as Await follows it.
-func (a *Awaiter) callOn(h helper, id identity, options Options, checks []verdict.Check) (*call, error) {
+// objectCall is a call on one object, with the way past its client's cache.
+type objectCall struct {
+	*call
+	id     identity
+	bypass *bypass
+}
+
+func (a *Awaiter) callOn(h helper, id identity, options Options, checks []verdict.Check) (objectCall, error) {
+	if err := validateChecks(checks); err != nil {
+		return objectCall{}, err
+	}
+	if id.kind.withholdsStatus {
+		for i, check := range checks {
+			checks[i] = func(obj object.Object) verdict.Verdict { return check(status.Withheld(obj)) }
+		}
+	}
 	if id.key.Namespace == "" && !id.kind.generated {
 		// Only the server knows the scope of this kind, and a namesake in some namespace is not what was meant.
 		checks = append([]verdict.Check{requireNoNamespace}, checks...)
 	}
-	b := a.bind(id.kind, id.key.Namespace)
-	// Where absence only means "not yet", the wait is for the cache too, so that the caller's next Get finds the object.
-	absenceDecides := h == deletionWait || h == ensure || options.UID != ""
-	b.source.Get = a.getPastCache(id, contradicts(cmp.Or(options.UID, id.given.uid), absenceDecides))
-	c, err := newAwaitCall(h, id.kind, b, byName(id.key.Name), options, checks)
-	if err == nil {
-		c.following = following{byName: true, given: id.given}
-	}
-	return c, err
+	c, bypass, err := a.newCall(h, id.kind, id.key.Namespace, id.given, byName(id.key.Name), options, checks)
+	return objectCall{c, id, bypass}, err
 }
 
 func requireNoNamespace(obj object.Object) verdict.Verdict {
@@ -172,41 +190,56 @@ func requireNoNamespace(obj object.Object) verdict.Verdict {
 	return verdict.Yes()
 }
 
-func (t awaitTarget) call(ctx context.Context, h helper, checks []verdict.Check, a *assertion) (*call, error) {
+// awaitCache is the last step of a wait that has passed.
+func (c objectCall) awaitCache(ctx context.Context) error {
+	if err := c.bypass.awaitCache(ctx, getting(c.id.key.Name), c.options.UID); err != nil {
+		return fmt.Errorf("%s: %w", c.id, err)
+	}
+	return nil
+}
+
+// objectWait is what sets one wait on an object apart from the others.
+type objectWait struct {
+	helper helper
+	// state names the goal, if the conditions do not.
+	state  string
+	period time.Duration
+	checks []verdict.Check
+	body   func(TestingT)
+}
+
+func (t awaitTarget) wait(ctx context.Context, spec objectWait) error {
 	id, err := t.identify()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	options, err := t.optionsFor(h)
-	if err != nil {
-		return nil, err
+	if err := validatePeriod(spec.period); err != nil && spec.helper.ensures {
+		return err
 	}
-	options.Timeout = timeoutFor(ctx, options)
-	c, err := t.callOn(h, id, options, checks)
-	if err == nil {
-		c.following.onVersion = func(obj Object) { replace(t.obj, obj) }
-		c.assert(a)
-	}
-	return c, err
-}
-
-func (t awaitTarget) until(ctx context.Context, checks []verdict.Check, a *assertion) error {
-	c, err := t.call(ctx, stateWait, checks, a)
+	options, err := t.optionsFor(spec.helper)
 	if err != nil {
 		return err
 	}
-	var goal string
-	if len(checks) == 0 && a == nil {
-		goal = "found"
-	}
-	_, err = waitForState(ctx, c, goal)
-	return err
+	ctx, cancel := bounded(ctx, &options, spec.period)
+	defer cancel()
+	return t.waitOn(ctx, id, options, spec)
 }
 
-func (t awaitTarget) stays(ctx context.Context, period time.Duration, checks []verdict.Check, a *assertion) error {
-	c, err := t.call(ctx, ensure, checks, a)
+func (t awaitTarget) waitOn(ctx context.Context, id identity, options Options, spec objectWait) error {
+	c, err := t.callOn(spec.helper, id, options, spec.checks)
 	if err != nil {
 		return err
 	}
-	return ensureState(ctx, c, period)
+	g := &awaitGoal{variable: &objectVariable{into: t.obj}, given: id.given, body: c.withBody(spec.body, id.kind.isSecret())}
+	if spec.helper.ensures {
+		g.wait = newWait(ctx, c.call, spec.period)
+		g.goal = newEnsureGoal(g.wait)
+		return g.run(ctx)
+	}
+	g.wait = newWait(ctx, c.call, options.StableFor)
+	g.goal = newStateGoal(g.wait, spec.state)
+	if err := g.run(ctx); err != nil {
+		return err
+	}
+	return c.awaitCache(ctx)
 }

@@ -1,19 +1,23 @@
 package waiter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	utilwait "k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
 // conflictBackoff paces the attempts of an update. A cached client needs a moment to see the other write.
@@ -25,24 +29,24 @@ func (t awaitTarget) update(ctx context.Context, ofStatus bool, change func(Obje
 		return err
 	}
 	if change == nil {
-		return invalid(errors.New("the change is nil; pass a function that changes the object"))
+		return invalid(errNilChange)
 	}
 	options, err := t.optionsFor(updating)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := withTimeout(ctx, timeoutFor(ctx, options))
+	ctx, cancel := bounded(source.OnBehalfOfCaller(ctx), &options, 0)
 	defer cancel()
-	write := t.client.Update
-	if ofStatus {
-		write = t.client.UpdateStatus
-	}
+	reader := t.newBypass(id.kind, id.key.Namespace, objectVersion{})
 
 	var conflict error
 	conflicts := 0
 	err = ctx.Err()
 	for backoff := conflictBackoff; ctx.Err() == nil; {
-		err = t.updateOnce(ctx, id, options.UID, change, write)
+		var latest Object
+		if latest, err = reader.get(ctx, id.key.Name); err == nil {
+			err = t.updateOnce(ctx, id, options.UID, latest, ofStatus, change)
+		}
 		if !apierrors.IsConflict(err) {
 			break
 		}
@@ -55,69 +59,69 @@ func (t awaitTarget) update(ctx context.Context, ofStatus bool, change func(Obje
 	}
 	switch {
 	case ctx.Err() != nil && conflict != nil && err != nil:
-		return fmt.Errorf("updating %s: %w after %d conflicts; the last: %w", id, ctx.Err(), conflicts, conflict)
+		return fmt.Errorf("updating %s: %w after %d conflicts; the last: %w", id, withCause(ctx, ctx.Err()), conflicts, conflict)
 	case err != nil:
-		return fmt.Errorf("updating %s: %w", id, err)
+		return fmt.Errorf("updating %s: %w", id, withCause(ctx, err))
 	default:
 		return nil
 	}
 }
 
-func (t awaitTarget) updateOnce(ctx context.Context, id identity, uid types.UID, change func(Object), write func(context.Context, Object) error) error {
-	latest, err := t.get(ctx, id, contradicts(cmp.Or(uid, id.given.uid), true))
-	if err != nil {
-		return err
-	}
+var errNilChange = errors.New("the change is nil; pass a function that changes the object")
+
+func (t awaitTarget) updateOnce(ctx context.Context, id identity, uid types.UID, latest Object, ofStatus bool, change func(Object)) error {
 	if uid != "" && latest.GetUID() != uid {
 		return errorLike(ErrDeleted, "the object with UID %s was replaced by one with UID %s", uid, latest.GetUID())
+	}
+	write := t.client.Update
+	if ofStatus {
+		write = t.client.UpdateStatus
+	}
+	// After a failure the variable holds no change, and nothing older than it had: a later wait goes by its version.
+	unchanged := latest
+	if id.given.isAheadOf(latest).Kind != verdict.NoDoubt {
+		unchanged = object.Clone(t.obj)
 	}
 	// change gets the caller's own object, so that it may use either its argument or that variable.
 	replace(t.obj, latest)
 	change(t.obj)
-	changed := object.Clone(t.obj)
-	if err = write(ctx, changed); err == nil {
-		latest = changed
+	wanted, stored := object.Clone(t.obj), object.Clone(t.obj)
+	if _, err := source.Interruptibly(ctx, func() (struct{}, error) { return struct{}{}, write(ctx, stored) }); err != nil {
+		replace(t.obj, unchanged)
+		return err
 	}
-	replace(t.obj, latest)
-	return err
+	replace(t.obj, stored)
+	return checkStored(latest, wanted, stored, ofStatus, "Update")
 }
 
-func (a *Awaiter) get(ctx context.Context, id identity, doubt cacheDoubt) (Object, error) {
-	obj, err := a.getPastCache(id, doubt)(ctx, id.key.Name)
-	if err != nil {
-		return nil, err
-	}
-	return obj.(Object), nil
-}
-
-// delete deletes one incarnation of an object, and returns its UID if that is known.
-func (a *Awaiter) delete(ctx context.Context, id identity, uid types.UID, given *metav1.DeleteOptions) (types.UID, error) {
-	options := given.DeepCopy()
-	if options.PropagationPolicy == nil {
-		// Left to the server, a Job would orphan its Pods.
-		background := metav1.DeletePropagationBackground
-		options.PropagationPolicy = &background
-	}
-	if options.Preconditions == nil {
-		options.Preconditions = &metav1.Preconditions{}
-	}
-	if options.Preconditions.UID != nil {
-		uid = *options.Preconditions.UID
-	}
-	if uid == "" {
-		// A cache may have a predecessor's UID. If the read fails, the deletion still goes ahead by name.
-		if obj, err := a.get(ctx, id, func(Object) bool { return true }); err == nil {
-			uid = obj.GetUID()
+// checkStored returns an error if the server has ignored a part of a write because it went to the wrong subresource.
+func checkStored(before, wanted, stored Object, ofStatus bool, method string) error {
+	was, want, is := partsOf(before), partsOf(wanted), partsOf(stored)
+	for _, part := range slices.Sorted(maps.Keys(want)) {
+		// An empty part may only have been overwritten along with the rest.
+		isIgnored := !field.IsEmpty(reflect.ValueOf(want[part])) && !reflect.DeepEqual(want[part], was[part]) && reflect.DeepEqual(is[part], was[part])
+		switch {
+		case isIgnored && part == "status" && !ofStatus:
+			return fmt.Errorf("the server ignored the change to the status; make that with %sStatus", method)
+		case isIgnored && part != "status" && ofStatus:
+			return fmt.Errorf("the server ignored the change to %s; make that with %s", part, method)
 		}
 	}
-	if uid != "" {
-		options.Preconditions.UID = &uid
+	return nil
+}
+
+// partsOf returns the top-level fields of an object, with those of its metadata that a change may set.
+func partsOf(obj Object) map[string]any {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(obj) // One that does not convert has no parts.
+	parts := map[string]any{}
+	for name, value := range content {
+		if name != "metadata" && name != "apiVersion" && name != "kind" {
+			parts[name] = value
+		}
 	}
-	switch err := a.client.Delete(ctx, id.blank(), options); {
-	case err == nil, apierrors.IsNotFound(err), meta.IsNoMatchError(err):
-	case apierrors.IsConflict(err) && uid != "" && given.Preconditions == nil: // The name has passed to another object.
-	default:
-		return "", fmt.Errorf("deleting %s: %w", id, err)
+	metadata, _ := content["metadata"].(map[string]any)
+	for _, name := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
+		parts["metadata."+name] = metadata[name]
 	}
-	return uid, nil // The wait that follows tells a missing object from a resource that is not served.
+	return parts
 }

@@ -39,7 +39,6 @@ type call struct {
 	options   Options
 	checks    []verdict.Check
 	config    stream.Config
-	following following
 }
 
 func newCall[L runtime.Object](h helper, kind kindInfo, client Client[L], selector Selector, options Options, checks []verdict.Check) (*call, error) {
@@ -67,7 +66,7 @@ func (c *call) configure(b binding) error {
 	}
 	if b.namespace != nil {
 		c.namespace = *b.namespace
-		if c.namespace == "" && c.namespaced && c.helper.isNamed() {
+		if c.namespace == "" && c.namespaced && c.helper.named {
 			return errors.New("the client has no namespace, so a name does not say which object is meant; give the client one")
 		}
 	}
@@ -86,22 +85,20 @@ func (c *call) configure(b binding) error {
 	if c.onlyName() != "" {
 		quickRead = quickReadOfOneName
 	}
-	if c.helper.isNamed() {
-		filter.InOneNamespace() // A second object of the name ends the wait.
+	if c.helper.named || b.hasNamespace { // For the first, a second object of the name ends the wait.
+		filter.InOneNamespace()
 	}
 	// The other helpers conclude nothing from a resource that is not served.
-	if c.helper == deletionWait || c.helper == ensure || c.options.UID != "" {
+	if c.helper.absenceDecides || c.options.UID != "" {
 		b.source = b.source.Doubting(b.doubt(c.gvk, c.options.RequireServed))
 	}
 	c.config = stream.Config{
-		Source: b.source,
-		Filter: filter,
-		// A Get gives the object's own resourceVersion, which may be too old to watch from. Ensure would
-		// have to count that as a gap, so it starts with a List.
-		GetFirst:       c.helper == stateWait || c.helper == deletionWait || c.helper == collector,
+		Source:         b.source,
+		Filter:         filter,
+		GetFirst:       c.helper.getsFirst,
 		QuickRead:      quickRead,
-		KeepHistory:    c.helper == observer || c.helper == handler || c.helper.isEnsure() || c.options.StableFor > 0,
-		MustWatch:      c.helper == observer || c.helper == handler,
+		KeepHistory:    c.helper.mustWatch || c.helper.ensures || c.options.StableFor > 0,
+		MustWatch:      c.helper.mustWatch,
 		RetryForbidden: c.options.RetryForbidden,
 		PollInterval:   cmp.Or(c.options.PollInterval, defaultPollInterval),
 		StallTimeout:   min(cmp.Or(c.options.StallTimeout, defaultStallTimeout), maxStallTimeout),

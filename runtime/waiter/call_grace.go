@@ -47,7 +47,7 @@ func (g *graceClock) appendChange(changes []judgedChange, next judgedChange) []j
 			if f := g.failing[key]; !f.lasted && next.Time.Sub(f.since) >= g.grace {
 				g.stopTimer(f)
 				f.lasted = true
-				changes = append(changes, judgedChange{stream.Change{Type: stream.Modified, Obj: f.obj, Old: f.obj, Partial: true}, f.Judgement})
+				changes = append(changes, judgedChange{stream.Change{Type: stream.Modified, Obj: f.obj, Old: f.obj, Partial: true}, finding{Judgement: f.Judgement}})
 			}
 		}
 	}

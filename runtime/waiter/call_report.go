@@ -28,7 +28,7 @@ func (c *call) report(kind string, m judgedObject, seenToChange ...string) detai
 		Status: StatusSummary{ObservedGeneration: view.ObservedGeneration, Phase: short(view.Phase)},
 	}}
 	for _, condition := range conditionsToShow(view, m.Unmet, seenToChange) {
-		if condition.ObservedGeneration != 0 && view.ConditionStaleness(&condition).Kind == verdict.StaleStatus {
+		if condition.ObservedGeneration != 0 && view.IsStale(condition) {
 			r.stale = append(r.stale, short(condition.Type))
 		}
 		r.Status.Conditions = append(r.Status.Conditions, metav1.Condition{

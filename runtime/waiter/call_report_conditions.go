@@ -3,7 +3,6 @@ package waiter
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -28,7 +27,7 @@ func conditionsToShow(view status.View, unmet []verdict.Verdict, seenToChange []
 		return view.Conditions
 	}
 	isUnmet := func(c metav1.Condition) bool {
-		return slices.ContainsFunc(unmet, func(v verdict.Verdict) bool { return strings.Contains(" "+v.Reason, " "+c.Type+" is ") })
+		return slices.ContainsFunc(unmet, func(v verdict.Verdict) bool { return slices.Contains(v.Conditions, c.Type) })
 	}
 	times := status.TransitionTimes(view.Object)
 	return head(slices.SortedStableFunc(slices.Values(view.Conditions), func(a, b metav1.Condition) int {

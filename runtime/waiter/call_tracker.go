@@ -78,7 +78,7 @@ func (t *tracker) noteObject(change stream.Change) {
 	if t.gvk.Kind == "" {
 		t.gvk = readiness.KindOf(change.Obj)
 	}
-	if t.namespace == "" && t.call.helper.isNamed() {
+	if t.namespace == "" && t.call.helper.named {
 		t.namespace = change.Obj.GetNamespace()
 	}
 	if !t.log.Enabled() {
@@ -122,7 +122,7 @@ func (t *tracker) explain() *Error {
 		GVK: t.gvk, Namespace: t.namespace, Elapsed: time.Since(t.started), Quiet: time.Since(t.changed),
 		Listed: t.listed, LastAPIError: t.lastAPIError(), Recovered: t.hasRecovered(), Polling: t.polling, hint: t.cacheHint(),
 	}
-	if t.call.helper.isNamed() {
+	if t.call.helper.named {
 		e.Name = t.call.onlyName()
 	} else {
 		e.Selector = text.Line(t.call.selector.describe(), maxName)

@@ -34,28 +34,30 @@ func (b *binding) doubt(kind schema.GroupVersionKind, requireServed bool) source
 	}
 }
 
-// maxWrappers bounds the search of versionOf.
+// maxWrappers bounds the search of scopeOf.
 const maxWrappers = 4
 
-// versionOf returns the API version of a dynamic or metadata client, also through structs that embed
-// one. Neither the clients nor their errors tell it, so it is read from their field. If client-go
-// drops that, the result is empty.
-func versionOf(client reflect.Value, wrappers int) schema.GroupVersion {
+// scopeOf returns the API version of a dynamic or metadata client, and whether it has a namespace, also through
+// structs that embed one. Neither the clients nor their errors tell those, so they are read from its fields. If
+// client-go drops those, the results are zero.
+func scopeOf(client reflect.Value, wrappers int) (_ schema.GroupVersion, hasNamespace bool) {
 	for client.Kind() == reflect.Pointer || client.Kind() == reflect.Interface {
 		client = client.Elem()
 	}
 	if client.Kind() != reflect.Struct || wrappers > maxWrappers {
-		return schema.GroupVersion{}
+		return schema.GroupVersion{}, false
 	}
 	for i := range client.NumField() {
 		switch member, value := client.Type().Field(i), client.Field(i); {
 		case member.Name == "resource" && member.Type == reflect.TypeFor[schema.GroupVersionResource]():
-			return schema.GroupVersion{Group: value.FieldByName("Group").String(), Version: value.FieldByName("Version").String()}
+			namespace := client.FieldByName("namespace")
+			return schema.GroupVersion{Group: value.FieldByName("Group").String(), Version: value.FieldByName("Version").String()},
+				namespace.Kind() == reflect.String && namespace.Len() > 0
 		case member.Anonymous:
-			if version := versionOf(value, wrappers+1); version.Version != "" {
-				return version
+			if version, hasNamespace := scopeOf(value, wrappers+1); version.Version != "" {
+				return version, hasNamespace
 			}
 		}
 	}
-	return schema.GroupVersion{}
+	return schema.GroupVersion{}, false
 }

@@ -82,8 +82,8 @@ type Collector struct {
 	// failure is the first stream that ended for good, or callback that panicked.
 	failure error
 	queue   changeQueue
-	// named is the number of objects that an Await was given, if the collector serves one.
-	named int
+	// hasOnlyNames says that the caller has named each object, and asks whether it is ready.
+	hasOnlyNames bool
 	// running counts the goroutines.
 	running int
 }
@@ -102,7 +102,8 @@ func NewCollector(ctx context.Context, options CollectorOptions) *Collector {
 	return &Collector{parent: ctx, ctx: running, cancel: cancel, onChange: options.OnChange, turns: stream.NewTurns(), totals: map[Status]int{}, changed: time.Now()}
 }
 
-func (c *Collector) add(collect *call) error {
+// add takes a Collect call. staysDone, if set, tells the objects whose removal does not matter.
+func (c *Collector) add(collect *call, staysDone func(Object) bool) error {
 	if c == nil || c.ctx == nil {
 		return invalid(errors.New("the collector is nil or zero; make one with NewCollector"))
 	}
@@ -112,15 +113,13 @@ func (c *Collector) add(collect *call) error {
 		return invalid(fmt.Errorf("the collector has ended (%w); make a new one", context.Cause(c.ctx)))
 	}
 	// Each call makes a few reads. Many calls, or one for each name, would exhaust a rate limiter.
-	if collect.onlyName() != "" && c.named != 1 || len(c.rowSets) >= fewCalls {
+	if collect.onlyName() != "" || len(c.rowSets) >= fewCalls {
 		collect.config.QuickRead = quickReadOfCollector
 	}
 	collect.config.Turns = c.turns
 	set := newRowSet(c, collect)
+	set.staysDone = staysDone
 	c.rowSets = append(c.rowSets, set)
-	if c.named == 1 {
-		set.ticketAtStart = set.stream.CatchUp(stream.State) // Await has been called, so the first read is late enough.
-	}
 	c.spawn(set.run, set.fail)
 	return nil
 }

@@ -66,10 +66,7 @@ func newConfirmation(collector *Collector) *confirmation {
 		p.failuresBefore = p.failuresSeen
 	}
 	if len(c.participants) == 1 {
-		p := c.participants[0]
-		if p.first = p.ticketAtStart; p.first == 0 {
-			p.ask(stream.State) // At once, so that the stream's first list can answer it.
-		}
+		c.participants[0].ask(stream.State) // At once, so that the stream's first list can answer it.
 	}
 	return c
 }
@@ -170,13 +167,15 @@ func (c *confirmation) end() {
 	}
 }
 
-// proofDepth is how far an attempt must catch up. A name that is Current in a read cannot have dipped
-// unseen before it. A selector can have matched an object that was gone again by the read.
+// proofDepth is how far an attempt must catch up. An object that is Current in a read cannot have dipped
+// unseen before it. But a selector, or a name in any namespace, can have matched one that was gone again by then.
 func (p *participant) proofDepth() stream.Depth {
-	if len(p.call.selector.Names) > 0 {
-		return stream.State
+	for _, r := range p.rows {
+		if r.Object != nil && !p.call.config.Filter.IsClosed(r.Object) {
+			return stream.History
+		}
 	}
-	return stream.History
+	return stream.State
 }
 
 func (p *participant) ask(depth stream.Depth) {

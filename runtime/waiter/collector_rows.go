@@ -28,8 +28,7 @@ type rowSet struct {
 	// A Wait must hear of it even if the row has moved on by the time that it looks.
 	failuresSeen int
 	lastFailure  offender
-	// ticketAtStart is set if a catch-up was asked for before the stream began.
-	ticketAtStart uint64
+	staysDone    func(Object) bool
 	// failedAt is the latest ticket that was answered while a row was Failed.
 	failedAt uint64
 	// setbacks counts the times that a row was not Current. A gap counts too, since it may hide one.
@@ -70,7 +69,7 @@ func (s *rowSet) run() {
 	// A list is applied as a whole, so that Wait never judges half of one.
 	var batch []judgedChange
 	ctx := s.collector.ctx
-	err := s.runJudged(ctx, func(next judgedChange) bool {
+	err := s.runJudged(ctx, s.call.judgeChange, func(next judgedChange) bool {
 		if batch = append(batch, next); next.Partial {
 			return true
 		}
@@ -82,17 +81,11 @@ func (s *rowSet) run() {
 		}
 		batch = nil
 		s.collector.state.Broadcast()
-		return !s.hasServedAwait()
+		return true
 	})
 	if err != nil && ctx.Err() == nil {
 		s.fail(err)
 	}
-}
-
-// hasServedAwait reports whether the one object of an Await is Current. Its stream then ends at once.
-// Left for Wait to stop, it could first open a watch, or move on from the version that was ready.
-func (s *rowSet) hasServedAwait() bool {
-	return s.ticketAtStart != 0 && s.caughtUp >= s.ticketAtStart && s.unmet == 0
 }
 
 func (s *rowSet) apply(change stream.Change, j verdict.Judgement) {
@@ -167,7 +160,7 @@ func (s *rowSet) outlives(r *row, change stream.Change, j verdict.Judgement) boo
 	if change.Type != stream.Deleted && change.Obj.GetDeletionTimestamp() == nil {
 		return false
 	}
-	if done := s.call.following.staysDone; done != nil && done(change.Obj) {
+	if s.staysDone != nil && s.staysDone(change.Obj) {
 		return true
 	}
 	return s.call.options.TolerateDelete && (j.Holds() || change.Type != stream.Added && r.Status == Current)

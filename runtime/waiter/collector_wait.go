@@ -86,7 +86,7 @@ func (w *collectorWait) report() *Error {
 // explain must be called under the lock.
 func (w *collectorWait) explain() *Error {
 	e := &Error{Goal: string(Current), Elapsed: time.Since(w.started), Quiet: time.Since(w.changed), Selected: w.rows, Matched: w.totals[Current]}
-	if e.listAll = w.named > 0; e.listAll {
+	if e.listAll = w.hasOnlyNames; e.listAll {
 		e.Goal = "Ready"
 	}
 	switch {
@@ -173,27 +173,4 @@ func (c *Collector) diagnose(ctx context.Context, e *Error) *Error {
 		}
 	}
 	return e
-}
-
-// collectAndWait is Await's use of a collector: one Wait for calls of one name each. It returns the last
-// version that each saw.
-func collectAndWait(ctx context.Context, calls []*call) ([]Object, error) {
-	c := NewCollector(ctx, CollectorOptions{})
-	c.named = len(calls)
-	defer c.Stop()
-	for _, call := range calls {
-		if err := c.add(call); err != nil {
-			return nil, cmp.Or(ctx.Err(), err)
-		}
-	}
-	err := c.Wait(ctx)
-	last := make([]Object, len(calls))
-	c.state.Lock()
-	defer c.state.Unlock()
-	for i, set := range c.rowSets {
-		for _, r := range set.rows {
-			last[i] = r.Object
-		}
-	}
-	return last, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
@@ -71,7 +72,16 @@ func Not[T any](condition Condition[T]) Condition[T] {
 		_, file, line, _ := runtime.Caller(1)
 		name = fmt.Sprintf("Not (%s:%d)", path.Base(file), line)
 	}
-	return func(obj T) (bool, error) { return verdict.Not(verdict.Of(condition(obj))).Named(name).Result() }
+	check := []verdict.Check{func(obj object.Object) verdict.Verdict { return verdict.Of(condition(obj.(T))) }}
+	return func(value T) (bool, error) {
+		v := verdict.Yes()
+		if obj, isObject := any(value).(Object); !isObject || field.IsNil(obj) {
+			v = verdict.Of(condition(value))
+		} else if wary, _ := judgeWarily(obj, check); !wary.Holds() {
+			v = wary.Final()
+		}
+		return verdict.Not(v).Named(name).Result()
+	}
 }
 
 // AnyOf holds where at least one of the conditions does, and fails once all of them have.

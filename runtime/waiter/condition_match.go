@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/assertion"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
@@ -20,6 +21,7 @@ type Matcher interface {
 //
 // An error or a panic from the matcher, such as for a field that is misspelt or still nil, means
 // "cannot tell". A wait goes on, as Gomega's Eventually does, but no negative passes on it.
+// StopTrying ends the wait with [ErrFailed].
 func Match[T Object](matcher Matcher) Condition[T] {
 	if matcher == nil {
 		return nil
@@ -33,9 +35,12 @@ func Match[T Object](matcher Matcher) Condition[T] {
 		v := applyMatcher(matcher, obj)
 		if !v.Holds() && object.IsSecret(obj) {
 			const withheld = "; the matcher's message is withheld for a Secret"
-			if v.Outcome == verdict.Undecided {
+			switch v.Outcome {
+			case verdict.Undecided:
 				v = verdict.CannotEvaluate("it cannot be evaluated" + withheld)
-			} else {
+			case verdict.Broken:
+				v = stopped(verdict.NotYet("told to stop trying" + withheld))
+			default:
 				v = verdict.NotYet("no match" + withheld)
 			}
 		}
@@ -45,18 +50,30 @@ func Match[T Object](matcher Matcher) Condition[T] {
 
 func applyMatcher(matcher Matcher, obj Object) (v verdict.Verdict) {
 	defer func() {
-		if value := recover(); value != nil {
+		value := recover()
+		err, _ := value.(error)
+		if signal, _ := assertion.SignalIn(err); signal.Stop {
+			v = fromMatcherError(err)
+		} else if value != nil {
 			v = verdict.CannotEvaluate("the matcher panicked: %s", condense(fmt.Sprint(value)))
 		}
 	}()
 	switch matches, err := matcher.Match(obj); {
 	case err != nil:
-		return fromMessage(err.Error(), true)
+		return fromMatcherError(err)
 	case matches:
 		return verdict.Yes()
 	default:
 		return fromMessage(matcher.FailureMessage(obj), false)
 	}
+}
+
+func fromMatcherError(err error) verdict.Verdict {
+	signal, message := assertion.SignalIn(err)
+	if signal.Stop {
+		return stopped(fromMessage(message, true))
+	}
+	return fromMessage(message, true)
 }
 
 // fromMessage returns the verdict of a matcher or an assertion that did not pass.

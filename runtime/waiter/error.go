@@ -96,8 +96,8 @@ type Error struct {
 	also []error
 	// phrase is Goal as the headline has it.
 	phrase string
-	// assertion names the one of an Await that failed.
-	assertion string
+	// assertion is the one of an Await's body that failed.
+	assertion Unmet
 	// listAll lifts the limit on Offenders, where the caller named each object.
 	listAll bool
 	// periodNote says why a period was not completed, if Held does not.

@@ -35,7 +35,11 @@ func (e *Error) Error() string {
 		}
 	}
 
-	line("unmet", e.assertion)
+	if e.Cause == nil { // This is a progress report. The final error has the whole message in front.
+		line("unmet", text.Join(": ", e.assertion.Condition, e.assertion.Reason))
+	} else {
+		line("unmet", e.assertion.Condition)
+	}
 	switch {
 	case e.Object != nil:
 		object := e.detailed(*e.Object)

@@ -151,7 +151,7 @@ func (k *Kind[T, L]) Collect(into *Collector, client Client[L], selector Selecto
 	if err != nil {
 		return err
 	}
-	return into.add(c)
+	return into.add(c, nil)
 }
 
 // IsReady is the Ready rule of a kind that declares none. See [ObjectIsReady].

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -68,6 +69,8 @@ type scopedReader struct {
 	inReach atomic.Bool
 	// hasNamespaces is set once readClusterScoped has seen an object in one.
 	hasNamespaces atomic.Bool
+	// leftCache is set once the client has turned out to have a cache.
+	leftCache atomic.Bool
 }
 
 func listKind(item schema.GroupVersionKind) schema.GroupVersionKind {
@@ -171,21 +174,51 @@ func (r *scopedReader) informer(ctx context.Context, item reflect.Type) (source.
 	return r.reader.Informer(ctx, r.newObject(item))
 }
 
+var (
+	unstructuredItem = reflect.TypeFor[*unstructured.Unstructured]()
+	unstructuredList = reflect.TypeFor[*unstructured.UnstructuredList]()
+)
+
+// convertMetadata keeps the kind, which a watch's events lack, and which metadata has nowhere else.
+func (r *scopedReader) convertMetadata(raw runtime.Object) (object.Object, error) {
+	obj, err := object.Convert(raw, reflect.TypeFor[*metav1.PartialObjectMetadata]())
+	if err != nil {
+		return nil, err
+	}
+	metadata := *obj.(*metav1.PartialObjectMetadata)
+	metadata.SetGroupVersionKind(r.gvk)
+	return &metadata, nil
+}
+
 // complete adds to a binding whatever else the reader can do.
 func (r *scopedReader) complete(b *binding) {
 	item := b.item
 	b.namespace = &r.namespace
 	b.version = r.gvk.GroupVersion()
 	b.servedElsewhere = r.servedElsewhere
+	if item == reflect.TypeFor[*metav1.PartialObjectMetadata]() {
+		b.source.Convert = r.convertMetadata
+	}
+	b.source.List = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		if r.leftCache.Load() {
+			return (&scopedReader{reader: r.reader, gvk: r.gvk, namespace: r.namespace, list: unstructuredList}).read(ctx, options)
+		}
+		return r.read(ctx, options)
+	}
 	if r.reader.Get != nil {
 		b.source.Get = func(ctx context.Context, name string) (runtime.Object, error) {
 			obj := r.newObject(item)
+			if r.leftCache.Load() {
+				obj = r.newObject(unstructuredItem)
+			}
 			key := types.NamespacedName{Namespace: r.namespace, Name: name}
 			return obj, confirmingNoMatch(func() error { return r.reader.Get(ctx, key, obj) })
 		}
 	}
 	switch {
 	case r.reader.Watch != nil:
+		// A client sends unstructured reads to the server, unless it was told to cache those too.
+		b.source.LeaveCache = func() { r.leftCache.Store(true) }
 		b.source.Watch = func(ctx context.Context, options metav1.ListOptions) (w watch.Interface, err error) {
 			request, list, err := r.prepare(options)
 			if err != nil {

@@ -85,23 +85,30 @@ func (h *history) never(ctx context.Context, checks []verdict.Check) error {
 	}
 	ctx, cancel := withTimeout(ctx, h.call.options.Timeout)
 	defer cancel()
-	checks = verdict.ForNegative(checks)
 	q := h.newQuery("kept out of the forbidden state", h.started)
 	events, err := h.review(ctx, stream.History)
 	var late overrun
 	open := suspects{}
+	n := newNegative(h.call, checks, func(empty verdict.Judgement) bool { return !empty.Holds() })
 	// Even an incomplete history can show that the state did occur.
 	for _, event := range events {
 		if late.isOver(ctx) {
 			return q.fail(ctx, errors.Join(ctx.Err(), h.incomplete()))
 		}
-		switch j := q.judge(event, checks); j.Outcome {
+		f := finding{Judgement: wasDeleted}
+		if h.judges(event) {
+			f = n.judgeVersion(event.Obj, false)
+			open.note(event, f)
+		}
+		if event.Action == Deleted {
+			n.forget(event.Obj)
+		}
+		switch q.note(event, f.Judgement); f.evidence.Outcome {
 		case verdict.Broken:
-			return q.fail(ctx, finalError(j))
+			return q.fail(ctx, finalError(f.evidence))
 		case verdict.Holds:
 			return q.blame(ctx, suspect{event, unmetBecause("it matched")}, ErrFailed, "%s was in it at +%.1fs")
 		default:
-			open.note(h.call, suspect{event, j}, checks)
 		}
 	}
 	if err != nil || len(open) == 0 {
@@ -139,29 +146,17 @@ type incarnation struct {
 // suspects holds, for each object, a version that keeps Never from passing.
 type suspects map[incarnation]suspect
 
-// note takes each version that did not match. One that would but for its status is cleared by a
-// current one. One that could not be evaluated is never cleared.
-func (open suspects) note(c *call, s suspect, checks []verdict.Check) {
-	obj := s.event.Obj
-	id := incarnation{object.Key(obj), obj.GetUID()}
-	if open[id].IsUndecidedBy(verdict.Unevaluable) || s.event.Action == Deleted && !c.options.TolerateDelete {
-		return
-	}
-	if s.IsUndecidedBy(verdict.Unevaluable) {
-		open[id] = s
-		return
-	}
-	// A function that calls Check gives a plain "no" for a stale status, so the object is asked too.
-	if c.options.IgnoreGeneration || s.Doubt().Kind == verdict.NoDoubt && !c.status(obj).IsPartlyStale() {
+// note takes each version. One that could not be evaluated is never cleared.
+func (open suspects) note(event Event[Object], f finding) {
+	id := incarnation{object.Key(event.Obj), event.Obj.GetUID()}
+	_, isOpen := open[id]
+	switch {
+	case open[id].IsUndecidedBy(verdict.Unevaluable):
+	case f.evidence.IsUndecidedBy(verdict.Unevaluable):
+		open[id] = suspect{event, f.evidence}
+	case !f.suspect:
 		delete(open, id)
-		return
-	}
-	switch plain := judgeAsItStands(obj, checks); {
-	case plain.IsUndecidedBy(verdict.Unevaluable):
-		open[id] = suspect{s.event, plain}
-	case plain.Holds():
-		open[id] = s
-	case s.Doubt().Kind == verdict.NoDoubt && c.status(obj).Staleness(0).Kind == verdict.NoDoubt:
-		delete(open, id) // What is stale is a condition that was not asked about.
+	case !isOpen:
+		open[id] = suspect{event, f.Judgement}
 	}
 }

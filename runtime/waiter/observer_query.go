@@ -41,20 +41,30 @@ func (q *query) setGoal(goal string) {
 	q.goal = goal
 }
 
+var wasDeleted = unmetBecause("it was deleted")
+
+// judges reports whether conditions are to see the event's object.
+func (h *history) judges(event Event[Object]) bool {
+	return event.Action != Deleted || h.call.options.TolerateDelete
+}
+
 // judge puts one event to the conditions.
 func (q *query) judge(event Event[Object], checks []verdict.Check) verdict.Judgement {
-	c := q.history.call
-	j := unmetBecause("it was deleted")
-	if event.Action != Deleted || c.options.TolerateDelete {
-		j = c.judge(event.Obj, checks)
+	j := wasDeleted
+	if q.history.judges(event) {
+		j = q.history.call.judge(event.Obj, checks)
 	}
+	q.note(event, j)
+	return j
+}
+
+func (q *query) note(event Event[Object], j verdict.Judgement) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.latest[object.Key(event.Obj)] = judgedObject{event.Obj, j}
-	if c.onlyName() != "" {
+	if q.history.call.onlyName() != "" {
 		q.transitions.add(event, j)
 	}
-	return j
 }
 
 func (q *query) explain() *Error {

@@ -2,10 +2,6 @@ package waiter
 
 import (
 	"context"
-	"fmt"
-	"iter"
-	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -90,87 +86,6 @@ func (s Selector) describe() string {
 		return "all"
 	}
 	return strings.Join(parts, "; ")
-}
-
-// helper identifies the function that was called, worded for error messages.
-type helper string
-
-const (
-	stateWait    helper = "a state wait"
-	deletionWait helper = "a wait for deletion"
-	listWait     helper = "a list wait"
-	ensure       helper = "Ensure"
-	observer     helper = "an observer"
-	handler      helper = "a handler"
-	collector    helper = "a collector"
-	ensureList   helper = "Ensure on a list"
-	awaitReady   helper = "Ready"
-	updating     helper = "an update"
-)
-
-func (h helper) isNamed() bool { return h == stateWait || h == deletionWait || h == ensure }
-
-func (h helper) isEnsure() bool { return h == ensure || h == ensureList }
-
-// optionUsers gives, for each field of Options, the helpers that can honour it.
-var optionUsers = map[string][]helper{
-	"Timeout":          {stateWait, deletionWait, listWait, ensure, ensureList, observer, awaitReady, updating},
-	"TolerateDelete":   {stateWait, observer, collector, awaitReady},
-	"UID":              {stateWait, deletionWait, ensure, updating},
-	"MinGeneration":    {stateWait, ensure},
-	"IgnoreGeneration": {stateWait, listWait, ensure, ensureList, observer, collector, awaitReady},
-	"StableFor":        {stateWait, listWait},
-	"FailureGrace":     {stateWait, listWait, observer, collector, awaitReady},
-	"PollInterval":     {stateWait, deletionWait, listWait, ensure, ensureList, collector, awaitReady},
-	"RetryForbidden":   reading,
-	"RequireServed":    reading,
-	"StallTimeout":     reading,
-	"HistoryLimit":     {observer, handler},
-	"Diagnose":         {stateWait, deletionWait, listWait, ensure, ensureList, observer, collector, awaitReady},
-}
-
-var reading = []helper{stateWait, deletionWait, listWait, ensure, ensureList, observer, handler, collector, awaitReady}
-
-// set yields the name and value of each option that is not zero.
-func (o *Options) set() iter.Seq2[string, reflect.Value] {
-	return func(yield func(string, reflect.Value) bool) {
-		options := reflect.ValueOf(o).Elem()
-		for i := range options.NumField() {
-			if value := options.Field(i); !value.IsZero() && !yield(options.Type().Field(i).Name, value) {
-				return
-			}
-		}
-	}
-}
-
-func (o *Options) validate(h helper) error {
-	for name, value := range o.set() {
-		if value.CanInt() && value.Int() < 0 {
-			return fmt.Errorf("the option %s is negative; leave it zero for the default", name)
-		}
-		if !slices.Contains(optionUsers[name], h) {
-			return fmt.Errorf("%s cannot honour Options.%s; leave it unset", h, name)
-		}
-	}
-	return nil
-}
-
-// honouredBy returns o without the options that h cannot honour.
-func (o Options) honouredBy(h helper) Options {
-	for name, value := range o.set() {
-		if !slices.Contains(optionUsers[name], h) {
-			value.SetZero()
-		}
-	}
-	return o
-}
-
-// over returns base with the options that are set in o.
-func (o Options) over(base Options) Options {
-	for name, value := range o.set() {
-		reflect.ValueOf(&base).Elem().FieldByName(name).Set(value)
-	}
-	return base
 }
 
 func one(set bool) int64 {

@@ -14,9 +14,10 @@ import (
 
 // goal is what a blocking helper waits for.
 type goal interface {
-	// apply takes each change. For one that carries an object, j is what the conditions made of it.
-	// An error ends the wait, and errMet ends it with success.
-	apply(change stream.Change, j verdict.Judgement) error
+	// judge puts a change to the conditions, under no lock.
+	judge(change stream.Change) finding
+	// apply takes each change, with what judge made of it. An error ends the wait, and errMet ends it with success.
+	apply(change stream.Change, f finding) error
 	// assess is called whenever the changes so far add up to a state that the server has been in.
 	// Undecided neither starts a period nor breaks one.
 	assess() (verdict.Outcome, error)
@@ -41,8 +42,8 @@ type wait struct {
 	timer *time.Timer
 	// lasted says that the stream has caught up with a time past the end of the period.
 	lasted bool
-	// asserted is the last result of the assertion of an Await.
-	asserted verdict.Verdict
+	// isPartial says that the rest of a list is still to come, and isUndecided that the goal could not tell.
+	isPartial, isUndecided bool
 	// tickets counts the requests to catch up that this period has made.
 	tickets int
 }
@@ -61,7 +62,7 @@ func (w *wait) run(ctx context.Context, g goal) error {
 	if deadline, ok := ctx.Deadline(); ok {
 		w.allowed = time.Until(deadline)
 	}
-	defer attachToGinkgo(ctx, w.progress)()
+	defer attachToGinkgo(ctx, w.explain)()
 	defer func() {
 		if w.timer != nil {
 			w.timer.Stop()
@@ -69,14 +70,10 @@ func (w *wait) run(ctx context.Context, g goal) error {
 	}()
 
 	var end error
-	err := w.runJudged(ctx, func(next judgedChange) bool {
-		end = w.step(next.Change, next.Judgement)
+	err := w.runJudged(ctx, g.judge, func(next judgedChange) bool {
+		end = w.step(next.Change, next.finding)
 		return end == nil
 	})
-	// A body that has passed may have written the object, and then has a newer copy than the stream.
-	if following := &w.call.following; following.assertion == nil || !errors.Is(end, errMet) {
-		following.refresh()
-	}
 	switch {
 	case errors.Is(end, errMet):
 		return nil
@@ -86,24 +83,26 @@ func (w *wait) run(ctx context.Context, g goal) error {
 	return w.call.options.diagnose(ctx, w.explain().endedBy(ctx, err))
 }
 
-func (w *wait) step(change stream.Change, j verdict.Judgement) error {
+func (w *wait) step(change stream.Change, f finding) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.note(change)
-	if err := w.goal.apply(change, j); err != nil {
+	if err := w.goal.apply(change, f); err != nil {
 		return w.unlessAfterPeriod(change, err)
 	}
 	switch {
-	case change.Type == stream.Gap, change.Type == stream.Deleted && w.call.helper.isNamed():
+	case change.Type == stream.Gap, change.Type == stream.Deleted && w.call.helper.named:
 		w.breakPeriod()
 	case change.Type == stream.CaughtUp:
 		w.lasted = w.lasted || !w.since.IsZero() && change.Time.Sub(w.since) >= w.period
 	}
-	if !isComplete(change) {
+	if !w.completes(change) {
 		return nil
 	}
 
-	switch outcome, err := w.assess(); {
+	outcome, err := w.goal.assess()
+	w.isUndecided = outcome == verdict.Undecided
+	switch {
 	case err != nil:
 		return w.unlessAfterPeriod(change, err)
 	case outcome == verdict.Holds && (w.period == 0 || w.lasted):
@@ -116,45 +115,24 @@ func (w *wait) step(change stream.Change, j verdict.Judgement) error {
 	return nil
 }
 
-// isComplete reports whether the changes up to this one add up to a state that the server has been in.
-func isComplete(change stream.Change) bool {
-	return change.Obj != nil && !change.Partial || change.Type == stream.Listed || change.Type == stream.CaughtUp || change.Type == stream.Tick
-}
-
-// assess asks the goal and then, if that holds, the assertion of an Await.
-func (w *wait) assess() (verdict.Outcome, error) {
-	outcome, err := w.goal.assess()
-	if err != nil || outcome != verdict.Holds {
-		return outcome, err
-	}
-	return w.assessAssertion()
-}
-
-// assessAssertion runs the assertion of an Await. Without one, it holds.
-func (w *wait) assessAssertion() (verdict.Outcome, error) {
-	if w.call.following.assertion == nil {
-		return verdict.Holds, nil
-	}
-	w.asserted = w.runAssertion()
+// completes reports whether the changes up to this one add up to a state that the server has been in.
+func (w *wait) completes(change stream.Change) bool {
 	switch {
-	case errors.Is(w.asserted.Cause, errStopSuccessfully) && w.call.helper.isEnsure():
-		return verdict.Holds, errMet
-	case w.asserted.Outcome == verdict.Broken:
-		return verdict.Broken, errorLike(ErrFailed, "told to stop trying")
-	case w.asserted.Holds():
-		return verdict.Holds, nil
-	case w.call.helper.isEnsure():
-		return verdict.Pending, errorLike(ErrFailed, "an assertion failed")
-	default:
-		return verdict.Pending, nil
+	case change.Obj != nil:
+		w.isPartial = change.Partial
+	case change.Type == stream.Listed:
+		w.isPartial = false
+	case change.Type != stream.CaughtUp && change.Type != stream.Tick:
+		return false
 	}
+	return w.listed && !w.isPartial
 }
 
-func (w *wait) runAssertion() verdict.Verdict {
+// unlocked lets a goal run users' code.
+func (w *wait) unlocked(run func()) {
 	w.mu.Unlock()
 	defer w.mu.Lock()
-	w.call.following.refresh()
-	return w.call.following.assertion()
+	run()
 }
 
 // periodSlack is how long after the end of its period a break still fails Ensure. The read that ends
@@ -164,7 +142,7 @@ const periodSlack = 500 * time.Millisecond
 // unlessAfterPeriod turns a break of Ensure into "cannot tell" if it may have come after the period,
 // while the read that would have ended the period was held up.
 func (w *wait) unlessAfterPeriod(change stream.Change, err error) error {
-	if !w.call.helper.isEnsure() || w.since.IsZero() || !errors.Is(err, ErrFailed) && !errors.Is(err, ErrDeleted) {
+	if !w.call.helper.ensures || w.since.IsZero() || !errors.Is(err, ErrFailed) && !errors.Is(err, ErrDeleted) {
 		return err
 	}
 	late := cmp.Or(change.Time, time.Now()).Sub(w.since) - w.period
@@ -198,31 +176,13 @@ func (w *wait) breakPeriod() {
 	w.tickets = 0
 }
 
-// progress explains a wait that is still running. It adds the failed assertion's message, which the
-// final error has in front.
-func (w *wait) progress() *Error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	e := w.explainLocked()
-	if e.assertion != "" {
-		e.assertion += ": " + w.asserted.Reason
-	}
-	return e
-}
-
 func (w *wait) explain() *Error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.explainLocked()
-}
-
-func (w *wait) explainLocked() *Error {
 	e := w.tracker.explain()
 	w.goal.explain(e)
-	if w.call.following.assertion != nil && !w.asserted.Holds() && w.asserted.Name != "" {
-		e.assertion = w.asserted.Name
-		e.Goal = "passing the assertions"
-		e.phrase = ""
+	if w.isUndecided && w.call.helper.ensures {
+		e.also = append(e.also, ErrGap)
 	}
 	if e.Period = w.period; !w.since.IsZero() {
 		e.Held = min(time.Since(w.since), w.period)

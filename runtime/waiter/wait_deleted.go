@@ -2,8 +2,6 @@ package waiter
 
 import (
 	"context"
-	"errors"
-	"sync"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
@@ -17,7 +15,9 @@ func waitForDeleted(ctx context.Context, c *call) error {
 	return w.run(ctx, &deletionGoal{objectHistory{tracker: &w.tracker}})
 }
 
-func (g *deletionGoal) apply(change stream.Change, _ verdict.Judgement) error {
+func (*deletionGoal) judge(stream.Change) finding { return finding{} }
+
+func (g *deletionGoal) apply(change stream.Change, _ finding) error {
 	uid := g.tracker.call.options.UID
 	switch {
 	case change.Obj == nil:
@@ -43,55 +43,4 @@ func (g *deletionGoal) assess() (verdict.Outcome, error) {
 func (g *deletionGoal) explain(e *Error) {
 	e.Goal = "deleted"
 	g.objectHistory.explain(e)
-}
-
-// waitForAllDeleted runs several waits for deletion side by side. It returns the last version that
-// each saw, and one error for all that failed.
-func waitForAllDeleted(ctx context.Context, calls []*call) ([]Object, *Error) {
-	goals := make([]*deletionGoal, len(calls))
-	failures := make([]*Error, len(calls))
-	together, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	var running sync.WaitGroup
-	for i, c := range calls {
-		w := newWait(ctx, c, 0)
-		goals[i] = &deletionGoal{objectHistory{tracker: &w.tracker}}
-		running.Go(func() {
-			if errors.As(w.run(together, goals[i]), &failures[i]) && ctx.Err() == nil {
-				giveUp()
-			}
-		})
-	}
-	running.Wait()
-
-	last := make([]Object, len(calls))
-	var first *Error
-	var offenders []offender
-	for i, g := range goals {
-		last[i] = g.last.obj
-		switch e := failures[i]; {
-		case e == nil:
-			continue
-		case first == nil, ctx.Err() == nil && errors.Is(first, context.Canceled):
-			first = e
-		}
-		if g.last.obj != nil {
-			offenders = append(offenders, calls[i].offender(calls[i].gvk.Kind, g.last))
-			continue
-		}
-		reason := "it could not be read"
-		if err := failures[i].LastAPIError; err != nil {
-			reason += ": " + err.Error()
-		}
-		offenders = append(offenders, missingOffender(calls[i].gvk.Kind, calls[i].namespace, calls[i].onlyName(), reason))
-	}
-	if first == nil || len(calls) == 1 {
-		return last, first
-	}
-	e := &Error{
-		Goal: first.Goal, Elapsed: first.Elapsed, Quiet: first.Quiet, Cause: first.Cause, also: first.also, Listed: true,
-		Selected: len(calls), Matched: len(calls) - len(offenders), listAll: true,
-	}
-	e.setOffenders(offenders)
-	return last, e
 }

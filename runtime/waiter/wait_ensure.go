@@ -7,10 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
@@ -18,6 +14,7 @@ import (
 // ensureGoal implements EnsureObjectState.
 type ensureGoal struct {
 	objectHistory
+	*negative
 	gap error
 }
 
@@ -36,28 +33,34 @@ func ensureState(ctx context.Context, c *call, period time.Duration) error {
 		return err
 	}
 	w := newWait(ctx, c, period)
-	return w.run(ctx, &ensureGoal{objectHistory: objectHistory{tracker: &w.tracker}})
+	return w.run(ctx, newEnsureGoal(w))
 }
 
-func (g *ensureGoal) apply(change stream.Change, j verdict.Judgement) error {
+func newEnsureGoal(w *wait) *ensureGoal {
+	// Ensure asks that nothing be wrong, and a status that nobody has written can show that.
+	return &ensureGoal{objectHistory: objectHistory{tracker: &w.tracker}, negative: newNegative(w.call, w.call.checks, verdict.Judgement.Holds)}
+}
+
+func (g *ensureGoal) apply(change stream.Change, f finding) error {
 	if change.Type == stream.Gap {
 		g.gap = change.Err // The list that follows may show something more definite.
 	}
-	if err := g.follow(change, j); err != nil || change.Obj == nil {
-		return err
-	}
+	var broken error
 	switch {
+	case change.Obj == nil:
 	case change.Type == stream.Deleted:
-		return deletion(change)
-	case j.Outcome.IsFinal():
-		return finalError(j)
-	case j.Outcome == verdict.Pending:
-		return errorLike(ErrFailed, "a condition does not hold")
-	case j.IsUndecidedBy(verdict.Unevaluable):
-		return errUnevaluable
-	default:
-		return nil
+		broken = deletion(change)
+	case f.evidence.Outcome.IsFinal():
+		broken = finalError(f.evidence)
+	case f.evidence.Outcome == verdict.Pending:
+		broken = errorLike(ErrFailed, "a condition does not hold")
+	case f.evidence.IsUndecidedBy(verdict.Unevaluable):
+		broken = errUnevaluable
 	}
+	if broken != nil {
+		f.Judgement = f.evidence
+	}
+	return cmp.Or(g.follow(change, f.Judgement), broken)
 }
 
 func (g *ensureGoal) assess() (verdict.Outcome, error) {
@@ -65,7 +68,7 @@ func (g *ensureGoal) assess() (verdict.Outcome, error) {
 	case !g.exists:
 		return verdict.Pending, errorLike(ErrDeleted, "the object does not exist")
 	case g.gap != nil:
-		return verdict.Pending, errorLike(ErrGap, "the object changed while it could not be watched (%v)", g.gap)
+		return verdict.Pending, errorLike(ErrGap, "the object may have changed while it could not be watched (%v)", g.gap)
 	default:
 		return g.last.Outcome, nil
 	}
@@ -78,12 +81,10 @@ func (g *ensureGoal) explain(e *Error) {
 
 // ensureListGoal implements EnsureObjectList.
 type ensureListGoal struct {
-	*listGoal
-	gap error
-	// asItStands judges an object as if its status were current.
-	asItStands func(Object) verdict.Judgement
-	// suspects holds the objects that would have matched but for a stale status, until a current one follows.
-	suspects sets.Set[types.NamespacedName]
+	*negative
+	// current counts the judgements that may end the period, and evidence those that may break it.
+	current, evidence *listGoal
+	gap               error
 }
 
 func ensureListCount(ctx context.Context, c *call, period time.Duration, count Count) error {
@@ -91,53 +92,34 @@ func ensureListCount(ctx context.Context, c *call, period time.Duration, count C
 		return err
 	}
 	w := newWait(ctx, c, period)
-	asItStands := func(obj Object) verdict.Judgement {
-		w.mu.Unlock() // Conditions run under no lock.
-		defer w.mu.Lock()
-		return judgeAsItStands(obj, c.checks)
-	}
-	return w.run(ctx, &ensureListGoal{listGoal: newListGoal(w, count), asItStands: asItStands, suspects: sets.New[types.NamespacedName]()})
+	return w.run(ctx, newEnsureListGoal(w, count))
 }
 
-func (g *ensureListGoal) apply(change stream.Change, j verdict.Judgement) error {
-	if change.Type == stream.Gap {
-		g.gap = change.Err
-	}
-	if change.Obj != nil && g.count.limitsMatches() {
-		return g.applyLimiting(change, j)
-	}
-	return g.listGoal.apply(change, j)
+func newEnsureListGoal(w *wait, count Count) *ensureListGoal {
+	trustsEmpty := func(j verdict.Judgement) bool { return j.Holds() || count.limitsMatches() }
+	return &ensureListGoal{negative: newNegative(w.call, w.call.checks, trustsEmpty), current: newListGoal(w, count), evidence: newListGoal(w, count)}
 }
 
-// applyLimiting treats a stale or empty status as an observer's Never does. An empty one that does not
-// match is evidence enough. A stale one that would match is not cleared by the object's deletion.
-func (g *ensureListGoal) applyLimiting(change stream.Change, j verdict.Judgement) error {
-	key := object.Key(change.Obj)
+func (g *ensureListGoal) apply(change stream.Change, f finding) error {
 	switch {
-	case change.Type == stream.Deleted:
-		if g.suspects.Has(key) {
-			return errorLike(ErrGap, "cannot tell whether it held: %s matched but for a stale status, and was gone before a current one followed",
-				qualifiedName(key.Namespace, key.Name))
-		}
-	case j.Outcome != verdict.Undecided:
-		g.suspects.Delete(key)
-	case !j.IsUndecidedBy(verdict.Unevaluable):
-		switch plain := g.asItStands(change.Obj); {
-		case plain.Holds(), plain.Outcome == verdict.Undecided:
-			g.suspects.Insert(key)
-		case j.IsUndecidedBy(verdict.EmptyStatus) && !g.suspects.Has(key):
-			j = plain
-		}
+	case change.Type == stream.Gap:
+		g.gap = change.Err
+	case change.Type == stream.Deleted && f.suspect && g.current.count.limitsMatches():
+		return errorLike(ErrGap, "cannot tell whether it held: %s matched but for a stale status, and was gone before a current one followed",
+			qualifiedName(change.Obj.GetNamespace(), change.Obj.GetName()))
 	}
-	return g.listGoal.apply(change, j)
+	if f.suspect && f.Outcome == verdict.Pending && g.current.count.limitsMatches() {
+		f.Judgement = undecided(verdict.Doubt{Kind: verdict.StaleStatus, Text: "it has matched, and its status is still stale"}).Judgement
+	}
+	return cmp.Or(g.current.apply(change, f), g.evidence.apply(change, finding{Judgement: f.evidence}))
 }
 
 func (g *ensureListGoal) assess() (verdict.Outcome, error) {
-	switch outcome := g.outcome(); {
-	case g.tracker.unserved:
+	switch outcome := g.current.outcome(); {
+	case g.current.tracker.unserved:
 		return verdict.Pending, nil
-	case outcome == verdict.Pending:
-		return outcome, errorLike(ErrFailed, "the count does not hold")
+	case g.evidence.outcome() == verdict.Pending:
+		return verdict.Pending, errorLike(ErrFailed, "the count does not hold")
 	case g.gap != nil:
 		return verdict.Pending, errorLike(ErrGap, "the selection may have changed while it could not be watched (%v)", g.gap)
 	case outcome == verdict.Undecided && g.hasUnevaluable():
@@ -148,10 +130,18 @@ func (g *ensureListGoal) assess() (verdict.Outcome, error) {
 }
 
 func (g *ensureListGoal) hasUnevaluable() bool {
-	for _, m := range g.objects {
+	for _, m := range g.evidence.objects {
 		if m.IsUndecidedBy(verdict.Unevaluable) {
 			return true
 		}
 	}
 	return false
+}
+
+func (g *ensureListGoal) explain(e *Error) {
+	if g.evidence.outcome() == verdict.Pending || g.hasUnevaluable() {
+		g.evidence.explain(e)
+	} else {
+		g.current.explain(e)
+	}
 }

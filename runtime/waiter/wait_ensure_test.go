@@ -32,7 +32,7 @@ func TestEnsureObjectList(t *testing.T) {
 	})
 	bubble(t, "passes over a stale status, and does not end on it", func(t *testing.T, s *server) {
 		s.put("a", conditions(1, 1, "Available=True"))
-		later(t, func() { s.put("a", conditions(2, 1, "Available=False")) })
+		later(t, func() { s.put("a", conditions(2, 1, "Available=True")) })
 		endsAfter(t, time.Minute, context.DeadlineExceeded, stays(s, waiter.All(), rolledOut))
 	})
 }

@@ -24,12 +24,7 @@ type listGoal struct {
 }
 
 func newListGoal(w *wait, count Count) *listGoal {
-	g := &listGoal{tracker: &w.tracker, count: count, objects: map[types.NamespacedName]judgedObject{}, totals: map[verdict.Outcome]int{}, present: map[string]int{}}
-	if count.limitsMatches() {
-		w.call.checks = verdict.ForNegative(w.call.checks)
-	}
-	w.call.following.selection = func() []Object { return g.sorted(false) }
-	return g
+	return &listGoal{tracker: &w.tracker, count: count, objects: map[types.NamespacedName]judgedObject{}, totals: map[verdict.Outcome]int{}, present: map[string]int{}}
 }
 
 func waitForList(ctx context.Context, c *call, count Count) ([]Object, error) {
@@ -39,14 +34,14 @@ func waitForList(ctx context.Context, c *call, count Count) ([]Object, error) {
 	w := newWait(ctx, c, c.options.StableFor)
 	g := newListGoal(w, count)
 	err := w.run(ctx, g)
-	return g.sorted(true), err
+	return g.matches(), err
 }
 
-// sorted returns the selected objects, or only the matches, in order of namespace and name.
-func (g *listGoal) sorted(onlyMatches bool) []Object {
-	objects := make([]Object, 0, len(g.objects))
+// matches returns the objects that match, in order of namespace and name.
+func (g *listGoal) matches() []Object {
+	objects := make([]Object, 0, g.totals[verdict.Holds])
 	for _, m := range g.objects {
-		if m.Holds() || !onlyMatches {
+		if m.Holds() {
 			objects = append(objects, m.obj)
 		}
 	}
@@ -54,7 +49,21 @@ func (g *listGoal) sorted(onlyMatches bool) []Object {
 	return objects
 }
 
-func (g *listGoal) apply(change stream.Change, j verdict.Judgement) error {
+func (g *listGoal) judge(change stream.Change) finding {
+	c := g.tracker.call
+	switch {
+	case !g.count.limitsMatches() || !c.judges(change):
+		return c.judgeChange(change)
+	case c.options.IgnoreGeneration:
+		return finding{Judgement: judgeAsItStands(change.Obj, verdict.ForNegative(c.checks))}
+	default:
+		wary, _ := judgeWarily(change.Obj, c.checks)
+		return finding{Judgement: wary}
+	}
+}
+
+func (g *listGoal) apply(change stream.Change, f finding) error {
+	j := f.Judgement
 	if change.Obj == nil {
 		return nil
 	}
@@ -113,7 +122,7 @@ func (g *listGoal) failures() []types.NamespacedName {
 }
 
 func (g *listGoal) nameMatches() string {
-	matches := g.sorted(true)
+	matches := g.matches()
 	var names []string
 	for _, obj := range head(matches, maxOffenders) {
 		names = append(names, text.Line(qualifiedName(obj.GetNamespace(), obj.GetName()), maxName))

@@ -221,6 +221,8 @@ var waiterKindDatabase = waiter.Kind[*apiv1.Database, *apiv1.DatabaseList]{
 	},
 }
 
+func init() { waiterKindDatabase.Declare() }
+
 // WaitForDatabaseState waits until the named Database meets all the conditions, and returns it.
 func WaitForDatabaseState(ctx context.Context, client waiter.Client[*apiv1.DatabaseList], name string, options waiter.Options, condition waiter.Condition[*apiv1.Database], more ...waiter.Condition[*apiv1.Database]) (*apiv1.Database, error) {
 	return waiterKindDatabase.WaitForState(ctx, client, name, options, condition, more...)

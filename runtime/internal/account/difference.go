@@ -38,7 +38,7 @@ func differences(before, after object) []difference {
 		}
 		told = append(told, difference{path: []string{"status", field}, after: words, words: words})
 	}
-	if observed := observedGeneration(is); observed != observedGeneration(was) {
+	if observed := is.NewestObserved(); observed != was.NewestObserved() {
 		told = append(told, difference{path: []string{"status", "observedGeneration"}, after: observed, words: fmt.Sprint("observed ", observed)})
 	}
 	hasTold := func(field string) bool {
@@ -58,15 +58,6 @@ func differences(before, after object) []difference {
 	}
 	slices.SortStableFunc(told, func(a, b difference) int { return a.rank() - b.rank() })
 	return told
-}
-
-// observedGeneration also looks at the conditions, which are where many APIs keep it.
-func observedGeneration(view status.View) int64 {
-	observed := view.ObservedGeneration
-	for _, c := range view.Conditions {
-		observed = max(observed, c.ObservedGeneration)
-	}
-	return observed
 }
 
 func (d difference) isAt(path ...string) bool {

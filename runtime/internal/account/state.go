@@ -48,7 +48,7 @@ func describeDeletion(obj object) string {
 }
 
 func describeStaleness(view status.View) string {
-	doubt := view.Staleness(0)
+	doubt := view.Staleness()
 	if doubt.Kind == verdict.EmptyStatus {
 		if view.Object.GetGeneration() == 0 || view.Object.GetObjectKind().GroupVersionKind().Kind == partialKind || readiness.ReadyOfAnyKind(view.Object).Holds() {
 			return "" // It is not meant to have one.
@@ -57,14 +57,14 @@ func describeStaleness(view status.View) string {
 	}
 	var stale []string
 	for _, c := range view.Conditions {
-		if of := view.ConditionStaleness(&c); of.Kind == verdict.StaleStatus {
+		if of := view.StalenessOf(c.Type); of.Kind == verdict.StaleStatus {
 			stale = append(stale, c.Type)
 			if len(stale) == 1 && doubt.Kind == verdict.NoDoubt {
 				doubt = of
 			}
 		}
 	}
-	if view.Staleness(0).Kind == verdict.NoDoubt && len(stale) > 0 && len(stale) < len(view.Conditions) {
+	if view.Staleness().Kind == verdict.NoDoubt && len(stale) > 0 && len(stale) < len(view.Conditions) {
 		return strings.Replace(doubt.Text, "the status", strings.Join(stale, ", "), 1)
 	}
 	return doubt.Text
@@ -99,7 +99,7 @@ func describeOtherStatus(obj object) string {
 		_, isEmptyMap := d.after.(map[string]any)
 		return !d.isTime() && !isEmptyMap
 	})
-	if !slices.ContainsFunc(fields, func(d difference) bool { return !isZero(d.after) }) && view.Staleness(0).Kind == verdict.EmptyStatus {
+	if !slices.ContainsFunc(fields, func(d difference) bool { return !isZero(d.after) }) && view.Staleness().Kind == verdict.EmptyStatus {
 		return ""
 	}
 	slices.SortStableFunc(fields, func(a, b difference) int { return len(a.path) - len(b.path) })

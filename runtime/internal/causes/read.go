@@ -53,14 +53,9 @@ func newReader(ctx context.Context, cluster Cluster) *reader {
 	return &reader{ctx: ctx, cluster: cluster, lists: map[query]func() (*listing, error){}}
 }
 
-// inBackground starts read, and returns a function that waits for its result until ctx ends. A client
-// may outlast its context, as controller-runtime's does in discovery.
+// inBackground starts read, and returns a function that waits for its result until ctx ends.
 func inBackground[T any](ctx context.Context, read func() (T, error)) func() (T, error) {
-	var result T
-	err := errors.New("the client ended its goroutine")
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	return source.Start(ctx, func() (result T, err error) {
 		defer func() {
 			// A fake panics on a kind that it was not set up for, and the wait's error must survive that.
 			if r := recover(); r != nil {
@@ -68,23 +63,10 @@ func inBackground[T any](ctx context.Context, read func() (T, error)) func() (T,
 			}
 		}()
 		if ctx.Err() != nil {
-			err = ctx.Err()
-			return
+			return result, ctx.Err()
 		}
-		result, err = read()
-	}()
-	return func() (none T, _ error) {
-		select {
-		case <-done:
-		case <-ctx.Done():
-		}
-		select {
-		case <-done:
-			return result, err
-		default:
-			return none, ctx.Err()
-		}
-	}
+		return read()
+	})
 }
 
 // start begins a List, unless it has been made. The function that it returns waits for the answer, which

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -20,7 +21,7 @@ func Convert(obj runtime.Object, item reflect.Type) (Object, error) {
 		return obj.(Object), nil
 	}
 	_, fromUnstructured := obj.(runtime.Unstructured)
-	if !fromUnstructured && item != reflect.TypeFor[*unstructured.Unstructured]() {
+	if !fromUnstructured && item != reflect.TypeFor[*unstructured.Unstructured]() && item != reflect.TypeFor[*metav1.PartialObjectMetadata]() {
 		return nil, fmt.Errorf("the client delivered a %T, not a %v", obj, item)
 	}
 	converted := New(item)

@@ -92,13 +92,11 @@ func unreadyPod(v status.View, p *corev1.Pod) verdict.Verdict {
 				reason += fmt.Sprintf("; container %s exited with %d%s", c.Name, exit.ExitCode, status.Detail(exit.Reason, exit.Message))
 			}
 		}
-		return verdict.Verdict{Outcome: verdict.Failed, Reason: reason}.Unless(v.Staleness(0))
+		return verdict.Verdict{Outcome: verdict.Failed, Reason: reason}.Unless(v.Staleness())
 	}
 	reason := "Ready is absent, want True"
-	var observed int64
 	if c := v.Condition("Ready"); c != nil {
 		reason = status.Describe(c) + ", want True"
-		observed = c.ObservedGeneration
 	}
 	if c := v.Condition("PodScheduled"); c != nil && c.Status == metav1.ConditionFalse {
 		reason = status.Describe(c)
@@ -113,7 +111,7 @@ func unreadyPod(v status.View, p *corev1.Pod) verdict.Verdict {
 			break
 		}
 	}
-	return verdict.NotYet("%s", reason).Unless(v.Staleness(observed))
+	return verdict.Verdict{Outcome: verdict.Pending, Reason: reason, Conditions: []string{"Ready"}}.Unless(v.StalenessOf("Ready"))
 }
 
 func job(v status.View) verdict.Verdict {

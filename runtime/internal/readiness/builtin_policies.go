@@ -34,7 +34,7 @@ func horizontalPodAutoscaler(v status.View) verdict.Verdict {
 	}
 	// A target that somebody scaled to zero is left there on purpose.
 	if c := v.Condition("ScalingActive"); c != nil && c.Reason == "ScalingDisabled" {
-		return verdict.Yes().Unless(v.Staleness(c.ObservedGeneration))
+		return verdict.Yes().Unless(v.StalenessOf(c.Type))
 	}
 	return require(v, "ScalingActive")
 }

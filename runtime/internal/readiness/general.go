@@ -28,7 +28,7 @@ func general(v status.View) verdict.Verdict {
 	names := []string{"Ready", "Available", "Succeeded"}
 	first := slices.IndexFunc(names, func(name string) bool { return v.Condition(name) != nil })
 	if first < 0 {
-		return pending(v, "it has no Ready, Available or Succeeded condition")
+		return lacks(v, names[0], "it has no Ready, Available or Succeeded condition")
 	}
 	if result := require(v, names[first]); !result.Holds() {
 		return result

@@ -8,6 +8,7 @@ import (
 
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/status"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
@@ -26,7 +27,7 @@ func needsMoreThanMetadata(kind schema.GroupKind) bool {
 // Such a status is not empty but unseen. client-go's metadata client does not say what the kind is.
 func withoutStatus(obj object.Object) verdict.Verdict {
 	const problem = "the client gives only the metadata of this %s, and no status; use a typed or dynamic client"
-	if kind := obj.GetObjectKind().GroupVersionKind().GroupKind(); needsMoreThanMetadata(kind) {
+	if kind := obj.GetObjectKind().GroupVersionKind().GroupKind(); needsMoreThanMetadata(kind) || status.IsWithheld(obj) {
 		return verdict.Of(false, fmt.Errorf(problem, kind.Kind))
 	}
 	return verdict.CannotEvaluate(problem, "object")

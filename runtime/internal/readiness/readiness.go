@@ -69,6 +69,9 @@ type readyRule struct {
 var statusless = &readyRule{description: "no status: it exists", apply: exists}
 
 func (r *readyRule) judge(obj object.Object) verdict.Verdict {
+	if status.IsWithheld(obj) {
+		return withoutStatus(obj).Named("Ready")
+	}
 	v := exists(obj)
 	if v.Holds() {
 		v = r.apply(obj)

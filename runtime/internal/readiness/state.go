@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"reflect"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
@@ -31,12 +29,11 @@ type test interface {
 
 // scope is where a term looks: at the object, or at an entry of one of its lists or maps.
 type scope struct {
-	Object object.Object
-	// observed is status.observedGeneration.
-	observed int64
-	root     reflect.Value
-	// conditions are those of the status, or of the entry.
-	conditions []metav1.Condition
+	// View has the conditions of the status, or of the entry.
+	status.View
+	root reflect.Value
+	// explained gathers the types of the conditions that explain speaks of.
+	explained *[]string
 }
 
 // finding is whether a term holds on the object as it stands. If that rests on a status which decides
@@ -98,43 +95,34 @@ func (p place) compile(terms []rule.Term) []test {
 
 // Judge fails if any failWhen term holds, and holds if all when terms do.
 func (s *State) Judge(obj object.Object) verdict.Verdict {
-	in := scope{Object: obj, root: field.Root(obj)}
+	in := newScope(status.View{Object: obj})
 	holder := s.reader.Status(in.root)
 	if !s.ignoresObservedGeneration {
-		in.observed = s.reader.ObservedGeneration(holder)
+		in.ObservedGeneration = s.reader.ObservedGeneration(holder)
 	}
 	if s.readsConditions {
-		in.conditions = s.reader.Conditions.Read(holder)
+		in.Conditions = s.reader.Conditions.Read(holder)
 	}
 	return judge(in, s.when, s.failWhen)
 }
 
-func newScope(v status.View) scope {
-	return scope{Object: v.Object, observed: v.ObservedGeneration, root: field.Root(v.Object), conditions: v.Conditions}
-}
-
-// Staleness is for a condition's observedGeneration. If that is zero, status.observedGeneration applies.
-func (in scope) Staleness(observed int64) verdict.Doubt {
-	if observed = cmp.Or(observed, in.observed); observed == 0 && len(in.conditions) > 0 {
-		return verdict.Doubt{} // The status is not empty.
-	}
-	return status.Staleness(in.Object, observed)
-}
+func newScope(v status.View) scope { return scope{View: v, root: field.Root(v.Object)} }
 
 func judge[T test](in scope, when, failWhen []T) verdict.Verdict {
 	if len(failWhen) > 0 {
 		if failure := anyOf(in, failWhen); failure.holds {
-			return verdict.Verdict{Outcome: verdict.Failed, Reason: explainFirstMet(in, failWhen, failure)}.Unless(failure.staleness)
+			in.explained = new([]string)
+			reason := explainFirstMet(in, failWhen, failure)
+			return verdict.Verdict{Outcome: verdict.Failed, Reason: reason, Conditions: *in.explained}.Unless(failure.staleness)
 		}
 	}
 	found := allOf(in, when)
-	switch {
-	case found.holds && found.staleness.Kind == verdict.NoDoubt:
-		return verdict.Yes()
-	case found.holds:
+	if found.holds {
 		return verdict.Yes().Unless(found.staleness)
 	}
-	return verdict.Verdict{Outcome: verdict.Pending, Reason: explainEach(in, when, true, "; ")}.Unless(found.staleness)
+	in.explained = new([]string)
+	reason := explainEach(in, when, true, "; ")
+	return verdict.Verdict{Outcome: verdict.Pending, Reason: reason, Conditions: *in.explained}.Unless(found.staleness)
 }
 
 // Declared applies what the name of a declared state implies: nothing that is being deleted is Ready.

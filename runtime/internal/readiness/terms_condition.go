@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/waiter-gen/waiter-gen/internal/rule"
@@ -37,27 +36,15 @@ func HasCondition(v status.View, conditionType string, want metav1.ConditionStat
 }
 
 func (t conditionTest) evaluate(in scope) finding {
-	switch c := meta.FindStatusCondition(in.conditions, t.conditionType); {
-	case c != nil:
-		matches := c.Status == t.status && (t.reasons == nil || slices.Contains(t.reasons, c.Reason))
-		staleness := in.Staleness(c.ObservedGeneration)
-		if staleness.Kind == verdict.StaleStatus && status.IsStampedOnce(in.Object, c.Type) {
-			staleness = verdict.Doubt{}
-		}
-		return finding{holds: matches != t.negated, staleness: staleness}
-	default:
-		// What is absent has no observedGeneration, so the newest one beside it counts.
-		newest := in.observed
-		for i := range in.conditions {
-			newest = max(newest, in.conditions[i].ObservedGeneration)
-		}
-		return finding{holds: t.negated, staleness: in.Staleness(newest)}
-	}
+	c := in.Condition(t.conditionType)
+	matches := c != nil && c.Status == t.status && (t.reasons == nil || slices.Contains(t.reasons, c.Reason))
+	return finding{holds: matches != t.negated, staleness: in.StalenessOf(t.conditionType)}
 }
 
 func (t conditionTest) explain(in scope, unmet bool) string {
 	found := t.conditionType + " is absent"
-	if c := meta.FindStatusCondition(in.conditions, t.conditionType); c != nil {
+	if c := in.Condition(t.conditionType); c != nil {
+		*in.explained = append(*in.explained, c.Type)
 		found = status.Describe(c)
 	}
 	if !unmet {

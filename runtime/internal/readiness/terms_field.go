@@ -38,7 +38,7 @@ func (o *operand) staleness(in scope) verdict.Doubt {
 	if !o.inStatus {
 		return verdict.Doubt{}
 	}
-	return in.Staleness(0)
+	return in.Staleness()
 }
 
 func (o *operand) isSecret(in scope) bool { return !o.public && object.IsSecret(in.Object) }

@@ -35,7 +35,7 @@ func (t GeneratedTerm) evaluate(in scope) finding {
 	case t.Path == "":
 		return t.condition().evaluate(in)
 	case isStatusPath(t.Path), isStatusPath(t.Operand):
-		return finding{holds: t.Holds, staleness: in.Staleness(0)}
+		return finding{holds: t.Holds, staleness: in.Staleness()}
 	default:
 		return finding{holds: t.Holds}
 	}

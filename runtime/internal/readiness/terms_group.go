@@ -144,7 +144,7 @@ func (t *entriesTest) enter(in scope, e entries, i int) scope {
 		in.root = e.value.Index(i)
 	}
 	if t.conditions != nil {
-		in.conditions = t.conditions.Read(in.root)
+		in.Conditions = t.conditions.Read(in.root)
 	}
 	return in
 }

@@ -35,20 +35,25 @@ func trueCondition(v status.View, name string) *metav1.Condition {
 func require(v status.View, name string) verdict.Verdict {
 	switch c := v.Condition(name); {
 	case c == nil:
-		return pending(v, "%s is absent, want True", name)
+		return lacks(v, name, "%s is absent, want True", name)
 	case c.Status != metav1.ConditionTrue:
 		return because(v, verdict.Pending, c, ", want True")
 	default:
-		return verdict.Yes().Unless(v.Staleness(c.ObservedGeneration))
+		return verdict.Yes().Unless(v.StalenessOf(c.Type))
 	}
 }
 
 func because(v status.View, outcome verdict.Outcome, c *metav1.Condition, suffix string) verdict.Verdict {
-	return verdict.Verdict{Outcome: outcome, Reason: status.Describe(c) + suffix}.Unless(v.Staleness(c.ObservedGeneration))
+	return verdict.Verdict{Outcome: outcome, Reason: status.Describe(c) + suffix, Conditions: []string{c.Type}}.Unless(v.StalenessOf(c.Type))
+}
+
+// lacks is pending for want of a condition.
+func lacks(v status.View, conditionType, format string, args ...any) verdict.Verdict {
+	return verdict.NotYet(format, args...).Unless(v.StalenessOf(conditionType))
 }
 
 func pending(v status.View, format string, args ...any) verdict.Verdict {
-	return verdict.NotYet(format, args...).Unless(v.Staleness(0))
+	return verdict.NotYet(format, args...).Unless(v.Staleness())
 }
 
-func holds(v status.View) verdict.Verdict { return verdict.Yes().Unless(v.Staleness(0)) }
+func holds(v status.View) verdict.Verdict { return verdict.Yes().Unless(v.Staleness()) }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -39,15 +40,28 @@ func IsAbsent(err error, name string) bool {
 	return details != nil && details.Name == name
 }
 
+// The errors below have no type, or none that this module can import. Every phrase of client-go's or
+// controller-runtime's that the runtime relies on is here, and test/compat checks each on every release.
+
 // IsOutOfReach reports whether a controller-runtime client is set up not to see what was asked for:
-// by a cache's DefaultNamespaces or ReaderFailOnMissingInformer, or by NewNamespacedClient. These errors
-// have no type, or none that this module can import.
+// by a cache's DefaultNamespaces or ReaderFailOnMissingInformer, or by NewNamespacedClient.
 func IsOutOfReach(err error) bool {
 	return says(err, "unknown namespace for the cache") || says(err, " is not cached") || says(err, "does not match the namespace")
 }
 
 // IsCacheNotStarted recognises controller-runtime's ErrCacheNotStarted.
 func IsCacheNotStarted(err error) bool { return says(err, "the cache is not started") }
+
+// IsThrottled reports whether a request missed its deadline, or was told by a rate limiter that it would.
+func IsThrottled(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || says(err, "rate limiter") || says(err, "would exceed context deadline")
+}
+
+// NeedsNamespace reports whether a client for all namespaces was asked to Get a name.
+func NeedsNamespace(err error) bool { return says(err, "an empty namespace may not be set") }
+
+// FailedInBody reports whether an answer began, and could not be read to its end.
+func FailedInBody(err error) bool { return says(err, "response body") }
 
 // says ignores the errors of a server, whose text may be anything.
 func says(err error, phrase string) bool {

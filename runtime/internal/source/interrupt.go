@@ -22,25 +22,25 @@ const returnGrace = 50 * time.Millisecond
 func (s Source) Interruptible(until context.Context) Source {
 	prompt := s
 	prompt.List = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return interruptibly(until, func() (runtime.Object, error) { return s.List(ctx, options) }, nil)
+		return Interruptibly(until, func() (runtime.Object, error) { return s.List(ctx, options) })
 	}
 	if s.Get != nil {
 		prompt.Get = func(ctx context.Context, name string) (runtime.Object, error) {
-			return interruptibly(until, func() (runtime.Object, error) { return s.Get(ctx, name) }, nil)
+			return Interruptibly(until, func() (runtime.Object, error) { return s.Get(ctx, name) })
 		}
 	}
 	if s.Watch != nil {
 		prompt.Watch = func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return interruptibly(until, func() (watch.Interface, error) { return s.Watch(ctx, options) }, func(late watch.Interface) {
+			return start(until, func() (watch.Interface, error) { return s.Watch(ctx, options) }, func(late watch.Interface) {
 				if late != nil {
 					late.Stop()
 				}
-			})
+			})()
 		}
 	}
 	if s.Informer != nil {
 		prompt.Informer = func(ctx context.Context) (Informer, error) {
-			return interruptibly(until, func() (Informer, error) { return s.Informer(ctx) }, nil)
+			return Interruptibly(until, func() (Informer, error) { return s.Informer(ctx) })
 		}
 	}
 	return prompt
@@ -67,40 +67,53 @@ func (o outcome[R]) resume() (R, error) {
 
 // Interruptibly returns what call does, or an error once ctx has ended, even if call does not return.
 func Interruptibly[R any](ctx context.Context, call func() (R, error)) (R, error) {
-	return interruptibly(ctx, call, nil)
+	return start(ctx, call, nil)()
 }
 
-// interruptibly runs call on a goroutine, which it abandons if call outlasts ctx. release, if set, gets
-// the result of an abandoned call that succeeds.
-func interruptibly[R any](ctx context.Context, call func() (R, error), release func(R)) (R, error) {
-	done := make(chan outcome[R])
-	abandoned := make(chan struct{})
+// Start is Interruptibly for calls that run side by side. The function that it returns waits for the result,
+// and may be called again. Only one goroutine may call it.
+func Start[R any](ctx context.Context, call func() (R, error)) func() (R, error) {
+	return start(ctx, call, nil)
+}
+
+// start runs call on a goroutine, which is abandoned if call outlasts ctx. release, if set, gets the result of
+// an abandoned call that succeeds.
+func start[R any](ctx context.Context, call func() (R, error), release func(R)) func() (R, error) {
+	var o outcome[R]
+	done := make(chan struct{})
 	go func() {
-		var o outcome[R]
-		defer func() {
-			o.panicked = recover()
-			select {
-			case done <- o:
-			case <-abandoned:
-				if o.returned && o.err == nil && release != nil {
-					release(o.result)
-				}
-			}
-		}()
+		defer close(done)
+		defer func() { o.panicked = recover() }()
 		o.result, o.err = call()
 		o.returned = true
 	}()
-	select {
-	case o := <-done:
-		return o.resume()
-	case <-ctx.Done():
-	}
-	select {
-	case o := <-done:
-		return o.resume()
-	case <-time.After(returnGrace):
-		close(abandoned)
-		var none R
+	began := time.Now()
+	return func() (none R, _ error) {
+		select {
+		case <-done:
+			return o.resume()
+		case <-ctx.Done():
+		}
+		select {
+		case <-done:
+			return o.resume()
+		case <-time.After(graceLeft(ctx, began)):
+		}
+		if release != nil {
+			go func() {
+				if <-done; o.returned && o.err == nil {
+					release(o.result)
+				}
+			}()
+		}
 		return none, fmt.Errorf("the client did not return, as when its discovery stalls: %w", ctx.Err())
 	}
+}
+
+// graceLeft counts from the deadline, if that has passed, so that calls which ran side by side share one grace.
+func graceLeft(ctx context.Context, began time.Time) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok && deadline.After(began) {
+		return max(min(time.Until(deadline), 0)+returnGrace, time.Millisecond)
+	}
+	return returnGrace
 }

@@ -25,6 +25,8 @@ type Source struct {
 	Get      func(ctx context.Context, name string) (runtime.Object, error)
 	Watch    func(context.Context, metav1.ListOptions) (watch.Interface, error)
 	Informer func(context.Context) (Informer, error)
+	// LeaveCache is set if Get and List may read a cache although Watch does not. It makes them ask the server.
+	LeaveCache func()
 	// NoNamespace says that the client is known to have none.
 	NoNamespace bool
 	// Convert returns what the client delivered as the Go type that the caller expects.

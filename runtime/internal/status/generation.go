@@ -54,9 +54,9 @@ func isFinished(obj object.Object) bool {
 	}
 }
 
-// IsStampedOnce reports whether a condition keeps the generation at which it was set, and stands until
+// isStampedOnce reports whether a condition keeps the generation at which it was set, and stands until
 // it is changed. The kubelet restamps only its own conditions, and honours a readiness gate of any age.
-func IsStampedOnce(obj object.Object, conditionType string) bool {
+func isStampedOnce(obj object.Object, conditionType string) bool {
 	return isPod(obj) && (conditionType == "DisruptionTarget" || conditionType == "PodResizeInProgress" || isReadinessGate(obj, conditionType))
 }
 

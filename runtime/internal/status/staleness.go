@@ -13,23 +13,42 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
-// IsStale reports whether an observedGeneration is set and behind the object's generation.
-func IsStale(observed, generation int64) bool { return observed != 0 && observed < generation }
+// Staleness says why the phase and the other fields of the status cannot be trusted yet, if they cannot.
+func (v View) Staleness() verdict.Doubt { return v.stalenessAt(v.ObservedGeneration) }
 
-// Staleness returns why obj's status cannot be trusted yet, if it cannot. observed is the
-// observedGeneration that applies, or zero if none is set.
-func Staleness(obj object.Object, observed int64) verdict.Doubt {
-	var doubt verdict.Doubt
-	switch {
-	case observed == 0 && isEmpty(obj):
-		doubt = verdict.Doubt{Kind: verdict.EmptyStatus, Text: "the status is empty"}
-	case observed != 0 && IsStale(observed, obj.GetGeneration()) && observed < specGeneration(obj) && !isFinished(obj):
-		doubt = verdict.Doubt{Kind: verdict.StaleStatus, Text: fmt.Sprintf("the status is stale (generation %d, observed %d)", obj.GetGeneration(), observed)}
+// StalenessOf is Staleness for the condition of a type. Its own observedGeneration counts, if it is set.
+// A condition that is absent has none, so the newest in the status counts.
+func (v View) StalenessOf(conditionType string) verdict.Doubt {
+	c := v.Condition(conditionType)
+	if c == nil {
+		return v.stalenessAt(v.NewestObserved())
 	}
-	if doubt.Kind == verdict.NoDoubt || obj.GetSelfLink() == asItStands {
+	doubt := v.stalenessAt(cmp.Or(c.ObservedGeneration, v.ObservedGeneration))
+	if doubt.Kind == verdict.StaleStatus && isStampedOnce(v.Object, conditionType) {
 		return verdict.Doubt{}
 	}
 	return doubt
+}
+
+// NewestObserved returns the highest observedGeneration of the status and its conditions.
+func (s Summary) NewestObserved() int64 {
+	newest := s.ObservedGeneration
+	for i := range s.Conditions {
+		newest = max(newest, s.Conditions[i].ObservedGeneration)
+	}
+	return newest
+}
+
+// stalenessAt takes the observedGeneration that applies, or zero if none is set.
+func (v View) stalenessAt(observed int64) verdict.Doubt {
+	switch obj := v.Object; {
+	case observed >= obj.GetGeneration() && observed != 0, obj.GetSelfLink() == asItStands:
+	case observed == 0 && v.Phase == "" && len(v.Conditions) == 0 && isEmpty(obj):
+		return verdict.Doubt{Kind: verdict.EmptyStatus, Text: "the status is empty"}
+	case observed != 0 && observed < specGeneration(obj) && !isFinished(obj):
+		return verdict.Doubt{Kind: verdict.StaleStatus, Text: fmt.Sprintf("the status is stale (generation %d, observed %d)", obj.GetGeneration(), observed)}
+	}
+	return verdict.Doubt{}
 }
 
 func isEmpty(obj object.Object) bool {
@@ -37,41 +56,64 @@ func isEmpty(obj object.Object) bool {
 	return field.IsEmpty(status)
 }
 
-// Staleness is the function of that name, for a condition's observedGeneration. If that is zero,
-// status.observedGeneration applies.
-func (v View) Staleness(observed int64) verdict.Doubt {
-	if observed = cmp.Or(observed, v.ObservedGeneration); observed == 0 && (v.Phase != "" || len(v.Conditions) > 0) {
-		return verdict.Doubt{} // It is not empty.
+// IsStale reports whether the condition describes an older generation.
+func (v View) IsStale(c metav1.Condition) bool {
+	return v.StalenessOf(c.Type).Kind == verdict.StaleStatus
+}
+
+// StalePart returns the staleness of the status or else of one of its conditions. An empty status has none.
+func (v View) StalePart() verdict.Doubt {
+	if doubt := v.Staleness(); doubt.Kind == verdict.StaleStatus {
+		return doubt
 	}
-	return Staleness(v.Object, observed)
-}
-
-// ConditionStaleness is Staleness for one of the conditions.
-func (v View) ConditionStaleness(c *metav1.Condition) verdict.Doubt {
-	doubt := v.Staleness(c.ObservedGeneration)
-	if doubt.Kind == verdict.StaleStatus && IsStampedOnce(v.Object, c.Type) {
-		return verdict.Doubt{}
+	if i := slices.IndexFunc(v.Conditions, v.IsStale); i >= 0 {
+		return v.StalenessOf(v.Conditions[i].Type)
 	}
-	return doubt
+	return verdict.Doubt{}
 }
 
-// IsPartlyStale reports whether the status or one of its conditions is behind.
-func (v View) IsPartlyStale() bool {
-	isBehind := func(c metav1.Condition) bool { return v.Staleness(c.ObservedGeneration).Kind == verdict.StaleStatus }
-	return v.Staleness(0).Kind == verdict.StaleStatus || slices.ContainsFunc(v.Conditions, isBehind)
+// HasNewsSince reports whether what is stale in the status has been written since an earlier version. A
+// controller that catches up one condition at a time has not thereby said the others again.
+func (v View) HasNewsSince(before View) bool {
+	isRewritten := func(c metav1.Condition) bool {
+		was := before.Condition(c.Type)
+		return v.IsStale(c) && (was == nil || !reflect.DeepEqual(*was, c))
+	}
+	isRemoved := func(c metav1.Condition) bool { return v.Condition(c.Type) == nil }
+	switch {
+	case slices.ContainsFunc(v.Conditions, isRewritten), slices.ContainsFunc(before.Conditions, isRemoved):
+		return true
+	case v.Staleness().Kind == verdict.NoDoubt && slices.ContainsFunc(v.Conditions, v.IsStale):
+		return false // Only conditions are stale.
+	default:
+		return v.Phase != before.Phase || v.ObservedGeneration != before.ObservedGeneration || len(ChangedFields(before.Object, v.Object)) > 0
+	}
 }
 
-// asItStands marks an object whose status is never stale. A condition is given nothing but the object,
-// so the mark has to travel in it. No API server has filled metadata.selfLink since 1.24, and it
-// survives the copies and conversions that a user's function may make.
-const asItStands = "waiter-gen:IgnoreGeneration"
+// A condition is given nothing but the object, so what a call knows beside it has to travel in it. No API
+// server has filled metadata.selfLink since 1.24, and it survives the copies and conversions that a user's
+// function may make.
+const (
+	asItStands = "waiter-gen:IgnoreGeneration"
+	withheld   = "waiter-gen:StatusWithheld"
+)
 
-// AsItStands returns obj in a form in which Staleness finds no fault with it. It does not modify obj.
+// AsItStands returns obj in a form whose status is never stale. It does not modify obj.
 func AsItStands(obj object.Object) object.Object {
 	if obj.GetGeneration() <= 1 && !isEmpty(obj) {
 		return obj // No observedGeneration can be behind.
 	}
-	marked := object.Clone(obj)
-	marked.SetSelfLink(asItStands)
-	return marked
+	return marked(obj, asItStands)
+}
+
+// Withheld returns a copy of an object's metadata that says that the object has a status too.
+func Withheld(metadata object.Object) object.Object { return marked(metadata, withheld) }
+
+// IsWithheld reports whether obj comes from [Withheld].
+func IsWithheld(obj object.Object) bool { return obj.GetSelfLink() == withheld }
+
+func marked(obj object.Object, mark string) object.Object {
+	obj = object.Clone(obj)
+	obj.SetSelfLink(mark)
+	return obj
 }

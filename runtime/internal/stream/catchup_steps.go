@@ -1,6 +1,10 @@
 package stream
 
-import "context"
+import (
+	"context"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
+)
 
 // startCatchUp makes the read that the watch must reach before CaughtUp can be delivered.
 func (s *Stream) startCatchUp(ctx context.Context, events *eventSource) error {
@@ -32,7 +36,7 @@ func (s *Stream) readForCatchUp(ctx context.Context, events *eventSource) (snaps
 		return s.readInTurn(ctx, read, s.config.StallTimeout)
 	}
 	if !s.retry.cachedReads {
-		if snap, err := s.readInTurn(ctx, read, s.config.QuickRead); !isThrottled(err) {
+		if snap, err := s.readInTurn(ctx, read, s.config.QuickRead); !source.IsThrottled(err) {
 			return snap, err
 		}
 	}

@@ -30,7 +30,7 @@ const (
 	Gap
 	// CaughtUp answers every CatchUp up to Ticket: what was written before Time has been delivered.
 	CaughtUp
-	// Tick says that Config.TickInterval has passed on an open watch.
+	// Tick says that nothing has come for a PollInterval. It needs Config.RunAhead.
 	Tick
 )
 
@@ -43,6 +43,9 @@ type Change struct {
 	// Partial marks an object change that belongs with those after it, as the changes from one
 	// list do. The selection as a whole should not be judged until the rest have come.
 	Partial bool
+	// Behind, with Config.RunAhead, says that the objects delivered so far may no longer be the present ones: this
+	// change is older than PollInterval and a newer one waits, or it is a Tick while no watch is open.
+	Behind bool
 	// ReplacedBy is set on Deleted if the name is known to have passed to another object.
 	ReplacedBy types.UID
 	// ListKind is set on Listed if the list named its kind.

@@ -19,8 +19,9 @@
 //   - The catch-up works out when every write before a call of CatchUp has been delivered
 //     (catchup*.go, barrier.go, replay.go).
 //
-// All of it runs on the goroutine that calls Run. While the consumer handles a Change, the
-// stream stands still.
+// All of it runs on the goroutine that calls Run, and stands still while the consumer handles a Change.
+// Config.RunAhead (ahead.go) is for a consumer that is too slow for that. Each call of the client gets a
+// goroutine of its own, since some clients outlast their context.
 //
 // # States
 //
@@ -36,7 +37,8 @@
 // stalls is reopened from the last resourceVersion seen, and nothing is lost. A 410, a 404 or a
 // third decoding failure in a row causes a relist. That begins with a Gap, unless the one selected
 // object is unchanged. A fake client cannot watch from a resourceVersion, so its watch is merged
-// with a second list (fake.go).
+// with a second list (fake.go). A client that watches the server but reads a cache is made to read the
+// server too (cached.go).
 //
 // Polling (poll.go) replaces both if the client has no Watch, or the server answers 403 or 405
 // to a list or a watch. It delivers Polling, and then reads the selection at an interval. If
@@ -61,12 +63,13 @@
 //   - CaughtUp comes only after a read that began after the call of CatchUp, once everything in
 //     that read has been delivered. At depth History, so has every event from before that read.
 //     Catching up never closes a watch that may still have something to deliver.
-//   - When Run returns, its watch, its event handler and its goroutines are gone.
+//   - When Run returns, its watch, its event handler and its goroutines are gone, apart from a call
+//     of the client that ignores its context.
 //
 // # What it cannot know
 //
 //   - What happened between two reads with no watch to join them. It sees only the net difference.
-//     That is no Gap between two polls that succeed, or between the reads that start a stream.
+//     That is no Gap between two polls that succeed on time, or between the reads that start a stream.
 //   - Whether an object was deleted or only left the selection. Servers send the same event.
 //   - How stale an informer or a cached client is. With those, a "consistent" read is only as
 //     recent as the cache.

@@ -1,11 +1,9 @@
 package stream
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,11 +18,13 @@ var (
 	errWatchStalled = errors.New("the watch went silent")
 	errCachedReads  = errors.New("the client lists from a cache but watches the server, which cannot stream lists, so events would be lost " +
 		"between the two; pass the cache itself, or a client without Options.Cache")
+	errUnsampled      = errors.New("the next read was overdue")
+	errWatchLate      = errors.New("the watch opened late, and cannot replay what it missed")
 	errToldToRetry    = errors.New("the server refused the request and asked for it to be repeated later, as with 429 Too Many Requests")
 	errAnswerWithheld = errors.New("the server answered, but the client gave no result; either the server refused the request and asked for it " +
 		"to be repeated later, as with 429 Too Many Requests, or the response is very slow")
 	errCacheStopped = errors.New("the cache has stopped, so it no longer follows the server; keep it running for as long as the call")
-	// errMayHaveNamespace is a 404 for no name, which gives a List the last word.
+	// errMayHaveNamespace looks like an unserved resource, so that a List is tried next.
 	errMayHaveNamespace = apierrors.NewGenericServerResponse(http.StatusNotFound, http.MethodGet, schema.GroupResource{}, "", "", 0, false)
 	// errVerbRefused ends a step whose verb has just been ruled out. The next step picks another.
 	errVerbRefused = errors.New("the server refused one way to read")
@@ -80,21 +80,8 @@ func isTransient(err error) bool {
 // the same. client-go hides a 429 or 5xx with Retry-After: it sleeps, repeats the request, and reports only
 // the end of the context.
 func explainTimeout(err error, call *request) error {
-	if isThrottled(err) && call.wasAnsweredEarly() && !failedInBody(err) {
+	if source.IsThrottled(err) && call.wasAnsweredEarly() && !source.FailedInBody(err) {
 		return errToldToRetry
 	}
 	return err
-}
-
-// isThrottled reports whether a quick read missed its deadline, or was told by a rate limiter that it
-// would. Neither client-go nor x/time/rate has a type for that error.
-func isThrottled(err error) bool {
-	return err != nil && (errors.Is(err, context.DeadlineExceeded) ||
-		strings.Contains(err.Error(), "rate limiter") || strings.Contains(err.Error(), "would exceed context deadline"))
-}
-
-// needsNamespace reports whether a client for all namespaces was asked to Get a name. client-go
-// has no type for this error either.
-func needsNamespace(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "an empty namespace may not be set")
 }

@@ -65,10 +65,15 @@ func NewFilter(namespace string, names []string, labelSelector, fieldSelector st
 // closedSize returns the most objects that the filter can select, or zero if there is no telling.
 // Across all namespaces, any number may share a name.
 func (f *Filter) closedSize(objects []object.Object) int {
-	if f.namespace == "" && len(objects) > 0 && objects[0].GetNamespace() != "" && !f.oneNamespace {
+	if len(objects) > 0 && !f.IsClosed(objects[0]) {
 		return 0
 	}
 	return len(f.names)
+}
+
+// IsClosed reports whether the filter names every object that it can select. sample is one of them.
+func (f *Filter) IsClosed(sample object.Object) bool {
+	return len(f.names) > 0 && (f.namespace != "" || f.oneNamespace || sample.GetNamespace() == "")
 }
 
 // InOneNamespace says that the objects are all in one namespace, though the client does not tell which.

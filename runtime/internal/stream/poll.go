@@ -12,6 +12,9 @@ import (
 
 var errNoWatch = errors.New("the client has no Watch method")
 
+// pollSlack is how late a poll may be. client-go hides a 429 behind a pause of at least a second.
+const pollSlack = time.Second
+
 // poll reads the selection once, and waits for the poll interval or a call of CatchUp.
 func (s *Stream) poll(ctx context.Context) error {
 	if s.config.MustWatch || !s.reader.canList() && !s.reader.canGet() {
@@ -20,13 +23,20 @@ func (s *Stream) poll(ctx context.Context) error {
 	if !s.polling {
 		s.polling = true
 		why := cmp.Or(s.retry.lastRefusal, errNoWatch)
-		// Going straight from the first read to polling loses no more than polling itself does.
-		if s.watched || s.retry.hasBackedOff() {
+		switch {
+		case s.watched && s.config.KeepHistory:
+			// Even if nothing has been lost so far, the caller is counting on a watch.
+			s.emit(Change{Type: Gap, Time: s.position.confirmed, Err: why})
+		case s.watched, s.retry.hasBackedOff():
 			s.position.invalidate(why)
 		}
 		s.emit(Change{Type: Polling, Err: why})
 	}
-	if err := s.acceptRead(s.reader.getOrList(ctx, s.config.StallTimeout)); err != nil {
+	snap, err := s.reader.getOrList(ctx, s.config.StallTimeout)
+	if s.config.KeepHistory && time.Since(s.position.confirmed) > s.config.PollInterval+pollSlack {
+		s.position.invalidate(cmp.Or(err, errUnsampled))
+	}
+	if err := s.acceptRead(snap, err); err != nil {
 		// Callers accept missing what happens between two polls, but an outage is a Gap.
 		if !errors.Is(err, errVerbRefused) {
 			s.position.invalidate(err)

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
 )
 
 const (
@@ -41,7 +43,7 @@ func (s *Stream) readInTurn(ctx context.Context, read func(context.Context, time
 	}
 	snap, err := read(ctx, timeout)
 	// A limiter refuses at once. A deadline that has passed shows only that something was slow.
-	if turns != nil && isThrottled(err) && !errors.Is(err, context.DeadlineExceeded) {
+	if turns != nil && source.IsThrottled(err) && !errors.Is(err, context.DeadlineExceeded) {
 		turns.needed.Store(true)
 	}
 	return snap, err

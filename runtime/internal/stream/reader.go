@@ -87,7 +87,7 @@ func (r *reader) get(parent context.Context, timeout time.Duration) (snapshot, e
 			return snap, errMayHaveNamespace
 		}
 		return snap, nil
-	case isRefused(err), needsNamespace(err):
+	case isRefused(err), source.NeedsNamespace(err):
 		return snap, r.retry.refuse(verbGet, err)
 	case err != nil:
 		return snap, err

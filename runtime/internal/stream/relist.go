@@ -12,9 +12,12 @@ import (
 // whenever the position has been invalidated, as it is after a 410 (see retryState.decide).
 func (s *Stream) relist(ctx context.Context) error {
 	snap, err := s.readInTurn(ctx, s.reader.list, s.readTimeout())
-	if s.canAvoidRateLimiter() && isThrottled(err) {
+	if s.canAvoidRateLimiter() && source.IsThrottled(err) {
 		s.retry.throttled = true
 		return nil
+	}
+	if err == nil && snap.resourceVersion == "" && s.mayBeCached(snap) {
+		return s.lookPastCache(ctx, snap)
 	}
 	return s.acceptRead(snap, err)
 }
@@ -28,11 +31,13 @@ func (s *Stream) initialGet(ctx context.Context) error {
 	case isUnserved(err):
 		// A client that lacks the object's namespace gets the same 404. A List tells the two apart.
 		return nil
-	case isThrottled(err):
+	case source.IsThrottled(err):
 		s.retry.throttled = true
 		return nil
 	case err != nil:
 		return err
+	case s.mayBeCached(snap):
+		return nil
 	}
 	s.syncTo(snap)
 	// Fake clients set no UID, and no watch can start from the resourceVersion of their objects.

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"net/http/httptrace"
-	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
 )
 
 // clearly is how long a call must have gone on before anything is concluded from its silence.
@@ -39,7 +40,7 @@ func (r *reader) begin(ctx context.Context) (context.Context, *request) {
 // finish forgets a call, unless it was cut short by the end of ctx: the error that follows will ask about it.
 func (r *reader) finish(ctx context.Context, call *request, err error) {
 	cutShort := ctx.Err() != nil || isPast(ctx)
-	if err == nil || !cutShort || failedInBody(err) {
+	if err == nil || !cutShort || source.FailedInBody(err) {
 		r.unfinished.CompareAndSwap(call, nil)
 	}
 }
@@ -49,8 +50,6 @@ func isPast(ctx context.Context) bool {
 	deadline, ok := ctx.Deadline()
 	return ok && !time.Now().Before(deadline)
 }
-
-func failedInBody(err error) bool { return strings.Contains(err.Error(), "response body") }
 
 func (call *request) wasAnswered() bool { return call.firstResponse.Load() != nil }
 

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
@@ -28,8 +29,8 @@ type Config struct {
 	PollInterval time.Duration
 	// PollQuicklyAtFirst makes that pause start short, and grow with the age of the stream.
 	PollQuicklyAtFirst bool
-	// TickInterval, if set, is the time between Ticks.
-	TickInterval time.Duration
+	// RunAhead keeps the stream reading while the consumer handles a change (see ahead.go).
+	RunAhead bool
 	// StallTimeout limits each Get and List, and is the timeout that each watch asks of the server.
 	StallTimeout time.Duration
 }
@@ -49,13 +50,14 @@ type Stream struct {
 	getFirst bool
 	// watched is set once a watch has been open, and polling once Polling has been delivered.
 	watched, polling bool
+	isWatching       atomic.Bool
+	// At most one of these is set, once the client is known to be one or the other (cached.go).
+	isFake, leftCache bool
 
 	// overtaken says that a replay has delivered an event which the open watch has not.
 	overtaken bool
 
 	started time.Time
-	// ticks is nil without Config.TickInterval.
-	ticks <-chan time.Time
 
 	yield  func(Change) bool
 	cancel context.CancelFunc
@@ -82,14 +84,20 @@ func New(config Config) *Stream {
 
 // Run calls yield for each change, on the caller's goroutine. It returns nil once yield returns
 // false, and an error if the context ends or a request fails for good. Call it only once.
-func (s *Stream) Run(parent context.Context, yield func(Change) bool) error {
+func (s *Stream) Run(ctx context.Context, yield func(Change) bool) error {
+	if s.config.RunAhead {
+		return s.runAhead(ctx, yield)
+	}
+	return s.run(ctx, yield)
+}
+
+func (s *Stream) run(parent context.Context, yield func(Change) bool) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
 	s.yield = yield
 	s.cancel = cancel
 	s.reader.source = s.config.Source.Interruptible(ctx)
 	s.started = time.Now()
-	s.ticks = time.Tick(s.config.TickInterval)
 	defer s.catchUp.drop()
 
 	for ctx.Err() == nil {

@@ -41,6 +41,7 @@ type eventSource struct {
 func (s *Stream) watch(ctx context.Context) error {
 	options := s.config.Filter.options
 	options.ResourceVersion = s.position.resourceVersion
+	asked := time.Now()
 	w, err := s.reader.watch(ctx, options, s.config.StallTimeout)
 	if err != nil {
 		return err
@@ -53,6 +54,9 @@ func (s *Stream) watch(ctx context.Context) error {
 		return nil
 	}
 	if isFakeWatch(w.Interface) || options.ResourceVersion == "" {
+		if s.retry.hasBackedOff() || time.Since(asked) > s.config.PollInterval {
+			s.emit(Change{Type: Gap, Time: s.position.confirmed, Err: errWatchLate})
+		}
 		return s.followWithoutResourceVersion(ctx, w.Interface)
 	}
 	return s.follow(ctx, &eventSource{direct: w.ResultChan(), request: w.ctx})
@@ -61,6 +65,8 @@ func (s *Stream) watch(ctx context.Context) error {
 // follow delivers events, and serves calls of CatchUp between them. It returns why it had to stop.
 func (s *Stream) follow(ctx context.Context, events *eventSource) error {
 	s.watched = true
+	s.isWatching.Store(true)
+	defer s.isWatching.Store(false)
 	s.emit(Change{Type: Watching})
 	opened := time.Now()
 	from := s.position.resourceVersion
@@ -124,8 +130,6 @@ func (s *Stream) deliverNext(ctx context.Context, events *eventSource) error {
 		return s.apply(events, eventOrClosed(event, open))
 	case <-buffered:
 		return s.applyAll(events, events.buffer.take())
-	case <-s.ticks:
-		s.emit(Change{Type: Tick})
 	case <-s.catchUp.wake:
 	case <-s.catchUp.postponed:
 		s.catchUp.resume()

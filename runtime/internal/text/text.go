@@ -2,6 +2,7 @@
 package text
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -63,4 +64,17 @@ func List(items []string, separator string, room, omitted int) string {
 		list += " and " + strconv.Itoa(omitted) + " more"
 	}
 	return list
+}
+
+// Block is Line for text that keeps its lines and tabs, whatever its length.
+func Block(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		cells := strings.Split(line, "\t")
+		for j, cell := range cells {
+			cells[j] = Line(cell, math.MaxInt)
+		}
+		lines[i] = strings.Join(cells, "\t")
+	}
+	return strings.Join(lines, "\n")
 }

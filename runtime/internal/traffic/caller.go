@@ -1,8 +1,11 @@
 package traffic
 
 import (
+	"context"
 	"runtime"
 	"strings"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
 )
 
 // Caller is what the stack says about the code that makes a request. One client often serves both a test
@@ -19,12 +22,11 @@ type Caller struct {
 	Informer bool
 }
 
-// WhoCalls describes the current goroutine.
-func WhoCalls() Caller {
-	var stack [256]uintptr
+// WhoCalls describes the current goroutine, or the one on whose behalf it runs.
+func WhoCalls(ctx context.Context) Caller {
 	var c Caller
 	var callee string
-	for _, returnAddress := range stack[:runtime.Callers(2, stack[:])] {
+	for _, returnAddress := range source.Callers(ctx) {
 		function := runtime.FuncForPC(returnAddress - 1).Name()
 		switch {
 		case callee == "runtime.gopanic":

@@ -55,7 +55,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !ok || causes.IsSearch(req.Context()) {
 		return t.next.RoundTrip(req)
 	}
-	caller := WhoCalls()
+	caller := WhoCalls(req.Context())
 	e := &Exchange{Request: request, Actor: t.actorOf(caller), Server: t.server, Informer: caller.Informer}
 	t.before(req.Context(), e, caller)
 	if e.Verb.Writes() {

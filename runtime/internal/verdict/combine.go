@@ -54,6 +54,7 @@ func AnyOf(verdicts []Verdict) Verdict {
 		}
 		reasons[i] = v.String()
 		combined.Messages = append(combined.Messages, v.Messages...)
+		combined.Conditions = append(combined.Conditions, v.Conditions...)
 		combined.Doubt = graver(combined.Doubt, v.Doubt)
 		combined.mayMeanYes = combined.mayMeanYes || v.mayMeanYes
 	}

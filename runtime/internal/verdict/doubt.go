@@ -53,5 +53,5 @@ func (v Verdict) Unless(d Doubt) Verdict {
 	if v.Holds() && d.Kind == EmptyStatus {
 		v.Reason = ignoreGenerationHint // No controller may ever write one.
 	}
-	return Verdict{Outcome: Undecided, Reason: text.Join("; ", d.Text, v.Reason), Doubt: d}
+	return Verdict{Outcome: Undecided, Reason: text.Join("; ", d.Text, v.Reason), Conditions: v.Conditions, Doubt: d}
 }

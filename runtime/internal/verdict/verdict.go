@@ -49,6 +49,8 @@ type Verdict struct {
 	Name, Reason string
 	// Messages are those of matchers and assertions, in full. Reason holds each one flattened.
 	Messages []string
+	// Conditions are the types of the status conditions that Reason speaks of.
+	Conditions []string
 	// Rule says which Ready rule gave the verdict, if one did.
 	Rule string
 	// Cause is the condition's own error, if it returned one.
@@ -138,6 +140,7 @@ func ofError(err error) Verdict {
 	case found:
 		v.Outcome = unmet.Outcome
 		v.Messages = unmet.Messages
+		v.Conditions = unmet.Conditions
 		v.Rule = unmet.Rule
 		v.Doubt = unmet.Doubt
 		v.mayMeanYes = unmet.mayMeanYes
