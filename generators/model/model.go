@@ -29,6 +29,8 @@ type Package struct {
 	Gomega, That bool
 	// GomegaType names the Gomega that the file gives to a body of assertions, if it has any.
 	GomegaType string
+	// TakenMethods lists the methods of Await and its handles, as "Await.List", that are hand-written or a kind's own.
+	TakenMethods []string
 	// Taken lists the names that the package's other files declare. An import must not use one of them.
 	Taken []string
 	// Displaced lists, by the path of another run's file, the yielding functions that must leave it, because this file
@@ -39,6 +41,11 @@ type Package struct {
 // Has reports whether the package gets a family of helpers.
 func (p *Package) Has(family Family) bool {
 	return slices.Contains(p.Families, family)
+}
+
+// Adds reports whether to generate a method that earlier releases lacked, and that so gives way to any other.
+func (p *Package) Adds(method string) bool {
+	return !slices.Contains(p.TakenMethods, method)
 }
 
 // Kind is one kind that gets helpers.
@@ -73,6 +80,9 @@ func (k *Kind) WaitFunc(s *State) string {
 	return "WaitFor" + k.Name + s.Name
 }
 
+// LikeFunc names the function that compares a whole condition.
+func (k *Kind) LikeFunc() string { return k.Name + "HasConditionLike" }
+
 // Predicate returns the expression by which generated code refers to a state's predicate. A yielding function may be
 // absent, or be removed by another run, so nothing calls it.
 func (k *Kind) Predicate(s *State) string {
@@ -96,6 +106,8 @@ func (k *Kind) Declared() []*State {
 // Conditions holds the Go types of a condition's type and status fields.
 type Conditions struct {
 	Type, Status *types.Type
+	// OmitLike says that the name of [Kind.LikeFunc] has given way to another.
+	OmitLike bool
 }
 
 // State is a named predicate.

@@ -73,7 +73,7 @@ func AwaitOwnMethods() []string {
 	return []string{"Object", "Ready", "Gone", "Delete", "With", "WithGomega"}
 }
 
-// AwaitMembers returns the methods and fields of Await and its handles, as "Await.Ready".
+// AwaitMembers returns the methods and fields of Await and its handles that do not give way, as "Await.Ready".
 func (p *Package) AwaitMembers() []string {
 	members := strings.Fields(`Await.awaiter Await.Object Await.Ready Await.Gone Await.Delete Await.With
 		ObjectAwait.await ObjectAwait.At ObjectAwait.With ObjectAwait.Delete ListAwait.await ListAwait.With`)
@@ -165,6 +165,9 @@ func (f Family) identifiers(k *Kind) []Identifier {
 	case FamilyConditions:
 		if k.Conditions != nil {
 			add("", "HasCondition")
+		}
+		if k.Conditions != nil && !k.Conditions.OmitLike {
+			ids = append(ids, Identifier{Name: k.LikeFunc(), Yields: true})
 		}
 		if k.Phase != nil {
 			add("", "InPhase")

@@ -35,7 +35,7 @@ var templateImports = map[string]string{
 // templateLocals are the parameters and variables that the templates declare. An import with one of these names would
 // be shadowed.
 var templateLocals = strings.Fields(`a actual all await awaiter body c client collector condition conditionType conditions count ctx e g h handler i
-	expect extra helper list objects offset t with
+	args err expect extra format helper list matcher objects offset patch t timeout with
 	into key more name namespace obj ok options period phases predicates reader request s selector status`)
 
 var (

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
@@ -31,6 +32,7 @@ func (r *resolver) nameAwait(pkg *model.Package, candidates []*candidate, neighb
 		}
 	}
 
+	pkg.TakenMethods = slices.AppendSeq(pkg.AwaitMembers(), maps.Keys(neighbours.Methods))
 	for _, member := range pkg.AwaitMembers() {
 		if pos, taken := neighbours.Methods[member]; taken && pkg.Has(model.FamilyAwait) {
 			r.faults.Add(pos, member+" is declared here and would be generated for --await", "remove or rename it")

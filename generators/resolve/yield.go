@@ -54,7 +54,13 @@ func dropTakenNames(pkg *model.Package, candidates []*candidate, neighbours *loa
 		k.Ready.OmitWait = !hasVar || !isFree(k.WaitFunc(k.Ready), c)
 		k.Ready.OmitFunc = !hasVar || !isFree(k.Ready.Func, c)
 		for _, id := range pkg.Identifiers(k) {
-			taken[id.Name] = true
+			taken[id.Name] = taken[id.Name] || id.Name != k.LikeFunc()
+		}
+	}
+	for _, c := range candidates {
+		if k := c.kind; k.Conditions != nil && pkg.Has(model.FamilyConditions) {
+			k.Conditions.OmitLike = !isFree(k.LikeFunc(), c)
+			taken[k.LikeFunc()] = true
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -47,15 +48,8 @@ func RootCauses(clientset kubernetes.Interface, options Options) func(context.Co
 		case options.LogLines > 0:
 			cluster.LogTail = c.logTail
 		}
-		reports := failure.Offenders
-		if failure.Object != nil {
-			reports = []waiter.ObjectReport{*failure.Object}
-		}
-		subjects := make([]causes.Subject, len(reports))
-		for i, r := range reports {
-			subjects[i] = causes.Subject{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, UID: r.UID, Terminating: r.Terminating, Finalizers: r.Finalizers}
-		}
-		failure.RootCauses, failure.Unread = causes.Find[waiter.RootCause](ctx, cluster, subjects, failure.Object != nil)
+		subjects, named := causes.SubjectsOf(failure)
+		failure.RootCauses, failure.Unread = causes.Find[waiter.RootCause](ctx, cluster, subjects, named)
 		return nil, nil
 	}
 }
@@ -66,6 +60,9 @@ type client struct {
 }
 
 func (c client) list(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (runtime.Object, error) {
+	if kind.Group != "" && kind.Group != "apps" && kind.Group != "batch" {
+		return c.listAnyKind(ctx, kind, namespace, options)
+	}
 	switch kind.Kind {
 	case "CronJob":
 		return c.BatchV1().CronJobs(namespace).List(ctx, options)
@@ -92,17 +89,44 @@ func (c client) list(ctx context.Context, kind schema.GroupVersionKind, namespac
 	case "StatefulSet":
 		return c.AppsV1().StatefulSets(namespace).List(ctx, options)
 	default:
-		return nil, fmt.Errorf("%s is not a workload kind", kind.Kind)
+		return c.listAnyKind(ctx, kind, namespace, options)
 	}
+}
+
+// listAnyKind is for an owner, which may be a custom resource.
+func (c client) listAnyKind(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (runtime.Object, error) {
+	served, err := c.Discovery().ServerResourcesForGroupVersion(kind.GroupVersion().String())
+	if err != nil {
+		return nil, err
+	}
+	for _, resource := range served.APIResources {
+		if resource.Kind != kind.Kind || strings.Contains(resource.Name, "/") {
+			continue
+		}
+		prefix := "/apis"
+		if kind.Group == "" {
+			prefix = "/api"
+		}
+		result := c.Discovery().RESTClient().Get().AbsPath(prefix, kind.Group, kind.Version).NamespaceIfScoped(namespace, resource.Namespaced).
+			Resource(resource.Name).Param("fieldSelector", options.FieldSelector).SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
+		body, _ := result.Raw() // Error has the server's own reason.
+		if err := result.Error(); err != nil {
+			return nil, err
+		}
+		list := &causes.EncodedList{}
+		return list, list.UnmarshalJSON(body)
+	}
+	return nil, &meta.NoKindMatchError{GroupKind: kind.GroupKind()}
 }
 
 func (c client) logTail(ctx context.Context, container causes.Container) ([]string, error) {
 	tailLines := int64(c.options.LogLines)
 	limitBytes := int64(maxLogBytes)
-	log, err := c.CoreV1().Pods(container.Namespace).GetLogs(container.Pod, &corev1.PodLogOptions{
+	result := c.CoreV1().Pods(container.Namespace).GetLogs(container.Pod, &corev1.PodLogOptions{
 		Container: container.Name, Previous: container.Previous, TailLines: &tailLines, LimitBytes: &limitBytes,
-	}).Do(ctx).Raw()
-	if err != nil {
+	}).Do(ctx)
+	log, _ := result.Raw() // Error has the server's own reason.
+	if err := result.Error(); err != nil {
 		return nil, err
 	}
 	var lines []string

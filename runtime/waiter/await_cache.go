@@ -31,7 +31,7 @@ type bypass struct {
 }
 
 func (a *Awaiter) newBypass(kind awaitedKind, namespace string, given objectVersion) *bypass {
-	b := &bypass{cache: a.bind(kind, namespace).source, server: a.bind(kind.asUnstructured(), namespace).source, given: given}
+	b := &bypass{cache: a.bind(kind, namespace).source, server: a.bind(kind.asUnstructured(), namespace).source.PastCache(), given: given}
 	b.isBarred.Store(kind.item == kind.asUnstructured().item)
 	return b
 }

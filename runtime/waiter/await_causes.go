@@ -25,15 +25,8 @@ func (a *Awaiter) withRootCauses(own func(context.Context, *Error) ([]string, er
 		for gvk, k := range a.kinds {
 			cluster.Kinds = append(cluster.Kinds, causes.Kind{GroupVersionKind: gvk, Namespaced: k.namespaced, Ready: k.readyOfUnstructured})
 		}
-		reports := failure.Offenders
-		if failure.Object != nil {
-			reports = []ObjectReport{*failure.Object}
-		}
-		subjects := make([]causes.Subject, len(reports))
-		for i, r := range reports {
-			subjects[i] = causes.Subject{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, UID: r.UID, Terminating: r.Terminating, Finalizers: r.Finalizers}
-		}
-		found, unread := causes.Find[RootCause](ctx, cluster, subjects, failure.Object != nil)
+		subjects, named := failure.subjects()
+		found, unread := causes.Find[RootCause](ctx, cluster, subjects, named)
 		failure.RootCauses = mergeCauses(failure.RootCauses, found)
 		failure.Unread = cmp.Or(unread, failure.Unread)
 		return lines, err
@@ -48,27 +41,27 @@ func mergeCauses(tree, more []RootCause) []RootCause {
 		i := slices.IndexFunc(tree[:known], func(c RootCause) bool {
 			return c.Kind == cause.Kind && c.Namespace == cause.Namespace && c.Name == cause.Name
 		})
-		if i < 0 {
+		switch {
+		case i < 0, tree[i].isTestBed() != cause.isTestBed():
 			tree = append(tree, cause)
-			continue
+		case cause.isTestBed():
+			tree[i] = cause
+		default:
+			tree[i].Children = mergeCauses(tree[i].Children, cause.Children)
 		}
-		tree[i].Children = mergeCauses(tree[i].Children, cause.Children)
 	}
 	return tree
 }
 
 func (a *Awaiter) listForCauses(ctx context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions) (runtime.Object, error) {
 	reader := a.client.Reader
-	// A manager's client reads unstructured objects from the server. For typed ones it would start an informer, for good.
-	var list ObjectList = &unstructured.UnstructuredList{}
+	// A client reads unstructured objects from the server. For typed ones, one with a cache would start an informer, for good.
+	var list ObjectList = &causes.EncodedList{}
+	if a.client.Patch == nil { // The output of earlier releases does not call ReadOptions, without which that type could start one too.
+		list = &unstructured.UnstructuredList{}
+	}
 	setKind(list, listKind(gvk))
-	empty, err := a.client.Scheme.New(listKind(gvk))
-	typed, isList := empty.(ObjectList)
-	switch {
-	case isList && reader.Watch != nil: // It has no cache, and protobuf is much faster to decode.
-		list = typed
-		setKind(list, listKind(gvk))
-	case err != nil && reader.Mapper != nil && reader.Mapper() != nil:
+	if !a.client.Scheme.Recognizes(listKind(gvk)) && reader.Mapper != nil && reader.Mapper() != nil {
 		// The fake would add the kind to its scheme, which other tests may be reading.
 		if _, err := reader.Mapper().RESTMapping(gvk.GroupKind(), gvk.Version); err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,16 +14,80 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
 // Gone is [ObjectHandle.Gone] for objects of any kinds, on one deadline. A failure lists every one that is left.
 func (a *Awaiter) Gone(ctx context.Context, objects ...Object) error {
-	return a.awaitGone(ctx, a.targets(objects), nil)
+	return a.describe(a.awaitGone(ctx, a.targets(objects), nil))
 }
 
 // Delete deletes the objects in order, as [ObjectHandle.Delete] does, and then waits as Gone does.
 func (a *Awaiter) Delete(ctx context.Context, objects ...Object) error {
-	return a.awaitGone(ctx, a.targets(objects), &metav1.DeleteOptions{})
+	return a.describe(a.awaitGone(ctx, a.targets(objects), &metav1.DeleteOptions{}))
+}
+
+// freeName deletes each object that takes the name, until none does. A controller needs a moment to make
+// another, so the name must be free a while after the last deletion.
+func (t awaitTarget) freeName(ctx context.Context, deletion *metav1.DeleteOptions) error {
+	id, err := t.identify()
+	if err != nil {
+		return err
+	}
+	options, err := t.optionsFor(deletionWait)
+	if err != nil {
+		return err
+	}
+	if options.UID != "" || deletion.Preconditions != nil {
+		return t.awaitGone(ctx, []awaitTarget{t}, deletion) // The caller has said which one is meant.
+	}
+	ctx, cancel := bounded(ctx, &options, 0)
+	defer cancel()
+	reader := t.newBypass(id.kind, id.key.Namespace, objectVersion{})
+	holder, readErr := reader.get(ctx, id.key.Name)
+	wasFree := source.IsUnserved(readErr)
+	var last Object
+	for deletions := 0; ; deletions++ {
+		if readErr == nil {
+			last = holder
+		}
+		one := awaitTarget{Awaiter: t.Awaiter, obj: id.blank()}
+		if err = t.awaitGone(ctx, []awaitTarget{one}, deletion); err == nil && !wasFree {
+			err = pause(ctx, settlingTime(ctx, options))
+		}
+		switch {
+		case err != nil && deletions > 1 && last != nil:
+			return fmt.Errorf("%s was deleted %d times, and was created again each time; %s: %w", id, deletions, howToStop(last), withCause(ctx, err))
+		case err != nil, wasFree:
+			return withCause(ctx, err)
+		}
+		if holder, readErr = reader.get(ctx, id.key.Name); source.IsUnserved(readErr) {
+			return reader.awaitCache(ctx, getting(id.key.Name), "")
+		} else if apierrors.IsForbidden(readErr) { // The caller may have only the right to list.
+			return t.awaitGone(ctx, []awaitTarget{t}, nil)
+		}
+	}
+}
+
+// settlingTime leaves time for the read that follows it.
+func settlingTime(ctx context.Context, options Options) time.Duration {
+	deadline, _ := ctx.Deadline()
+	return min(max(options.PollInterval, defaultPollInterval), time.Until(deadline)/2)
+}
+
+func howToStop(obj Object) string {
+	if owner := metav1.GetControllerOfNoCopy(obj); owner != nil {
+		return text.Line(fmt.Sprintf("delete its owner, %s %s, first", owner.Kind, owner.Name), maxName)
+	}
+	return "stop whatever creates it first"
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
 }
 
 // awaitGone waits for the objects to go, after deleting them if there are options for that.
@@ -61,7 +126,7 @@ func (a *Awaiter) awaitGone(ctx context.Context, targets []awaitTarget, deletion
 			return err
 		}
 	}
-	last, failure := waitForAllDeleted(ctx, calls)
+	last, failure := waitForAllDeleted(ctx, calls, targets[0].isName)
 	showLast(targets, calls, last)
 	if failure != nil {
 		return options.diagnose(ctx, failure)
@@ -108,7 +173,7 @@ func (a *Awaiter) delete(ctx context.Context, c objectCall, given *metav1.Delete
 
 // waitForAllDeleted runs several waits for deletion side by side. It returns the last version that
 // each saw, and one error for all that failed.
-func waitForAllDeleted(ctx context.Context, calls []objectCall) ([]Object, *Error) {
+func waitForAllDeleted(ctx context.Context, calls []objectCall, needsFreeName bool) ([]Object, *Error) {
 	goals := make([]*deletionGoal, len(calls))
 	failures := make([]*Error, len(calls))
 	together, giveUp := context.WithCancel(ctx)
@@ -116,7 +181,7 @@ func waitForAllDeleted(ctx context.Context, calls []objectCall) ([]Object, *Erro
 	var running sync.WaitGroup
 	for i, c := range calls {
 		w := newWait(ctx, c.call, 0)
-		goals[i] = &deletionGoal{objectHistory{tracker: &w.tracker}}
+		goals[i] = &deletionGoal{objectHistory{tracker: &w.tracker}, needsFreeName}
 		running.Go(func() {
 			if errors.As(w.run(together, goals[i]), &failures[i]) && ctx.Err() == nil {
 				giveUp()
@@ -151,7 +216,7 @@ func waitForAllDeleted(ctx context.Context, calls []objectCall) ([]Object, *Erro
 	}
 	e := &Error{
 		Goal: first.Goal, Elapsed: first.Elapsed, Quiet: first.Quiet, Cause: first.Cause, also: first.also, Listed: true,
-		Selected: len(calls), Matched: len(calls) - len(offenders), listAll: true,
+		Selected: len(calls), Matched: len(calls) - len(offenders), listAll: true, awaitsDeletion: true,
 	}
 	e.setOffenders(offenders)
 	return last, e

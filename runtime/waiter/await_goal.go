@@ -157,6 +157,9 @@ func (g *awaitGoal) explain(e *Error) {
 		// Await has no WaitFor<Kind><State>, so a sole condition that is named like a state gives the goal.
 		if unmet := e.Object.Unmet; len(c.checks) == 1 && len(unmet) == 1 && rule.IsStateName(unmet[0].Condition) {
 			e.Goal = unmet[0].Condition
+			if e.detailed(*e.Object).isFromMatcher {
+				e.phrase = "does not satisfy the matcher " + e.Goal
+			}
 		}
 	}
 	if g.body != nil && g.body.failure != nil {
@@ -164,18 +167,8 @@ func (g *awaitGoal) explain(e *Error) {
 		e.assertion = Unmet{Condition: v.Name, Reason: v.Reason}
 		e.Goal = "passing the assertions"
 		e.phrase = ""
+		if list, ok := g.goal.(interface{ nameMatches() string }); ok {
+			e.members = list.nameMatches()
+		}
 	}
 }
-
-// formattedError has a text that is meant to be read whole.
-type formattedError struct {
-	text string
-	err  error
-}
-
-func (e *formattedError) Error() string { return e.text }
-
-func (e *formattedError) Unwrap() error { return e.err }
-
-// FormattedGomegaError makes Gomega's Succeed show the text as it is.
-func (e *formattedError) FormattedGomegaError() string { return e.text }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,20 +24,24 @@ type ListHandle[T Object] struct{ target awaitSelection }
 // awaitSelection is a ListHandle without its type parameter.
 type awaitSelection struct {
 	*Awaiter
-	item    reflect.Type
 	list    ObjectList
 	request *ListRequest
 }
 
-// AwaitList returns the handle for a list of a generated kind. It is for generated code. request is nil
-// if one of the list options was.
+// AwaitList returns the handle for a list. It is for generated code. request is nil if one of the list options was.
 func AwaitList[T Object](a *Awaiter, list ObjectList, request *ListRequest) ListHandle[T] {
-	return ListHandle[T]{awaitSelection{Awaiter: a, item: reflect.TypeFor[T](), list: list, request: request}}
+	return ListHandle[T]{awaitSelection{Awaiter: a, list: list, request: request}}
 }
 
 // With adds options to the defaults. One that the call cannot honour is an error.
 func (h ListHandle[T]) With(options Options) ListHandle[T] {
 	h.target.Awaiter = h.target.With(options)
+	return h
+}
+
+// Described makes each failure start with a description, which is shown for Secrets too.
+func (h ListHandle[T]) Described(format string, args ...any) ListHandle[T] {
+	h.target.Awaiter = h.target.Described(format, args...)
 	return h
 }
 
@@ -70,7 +73,11 @@ func (h ListHandle[T]) KeepsPassing(ctx context.Context, period time.Duration, b
 }
 
 func (s awaitSelection) run(ctx context.Context, h helper, period time.Duration, count Count, checks []verdict.Check, body func(TestingT)) error {
-	_, err := s.gvkOf(s.list)
+	return s.describe(s.wait(ctx, h, period, count, checks, body))
+}
+
+func (s awaitSelection) wait(ctx context.Context, h helper, period time.Duration, count Count, checks []verdict.Check, body func(TestingT)) error {
+	kind, err := s.kindOfList(s.list)
 	var selector Selector
 	if err == nil {
 		selector, err = selectorOf(s.request)
@@ -87,7 +94,6 @@ func (s awaitSelection) run(ctx context.Context, h helper, period time.Duration,
 	}
 	ctx, cancel := bounded(ctx, &options, period)
 	defer cancel()
-	kind := s.byType[s.item]
 	c, bypass, err := s.newCall(h, kind, s.request.Namespace, objectVersion{}, selector, options, checks)
 	if err != nil {
 		return err
@@ -104,7 +110,7 @@ func (s awaitSelection) run(ctx context.Context, h helper, period time.Duration,
 		return err
 	}
 	read := listing(metav1.ListOptions{LabelSelector: selector.Labels})
-	if name := c.onlyName(); name != "" && (s.request.Namespace != "" || !kind.namespaced) {
+	if name := c.onlyName(); name != "" && (s.request.Namespace != "" || kind.generated && !kind.namespaced) {
 		read = getting(name)
 	}
 	return bypass.awaitCache(ctx, read, "")

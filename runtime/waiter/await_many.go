@@ -15,6 +15,10 @@ import (
 // kinds, typed or unstructured, and a kind's CRD may be among them. It reads only those names. A Job or
 // Pod that has finished stays done when it is removed. A failure lists every object that is not ready.
 func (a *Awaiter) Ready(ctx context.Context, objects ...Object) error {
+	return a.describe(a.ready(ctx, objects))
+}
+
+func (a *Awaiter) ready(ctx context.Context, objects []Object) error {
 	targets := a.targets(objects)
 	ids, err := identifyAll(targets)
 	if err != nil {

@@ -2,6 +2,7 @@ package waiter_test
 
 import (
 	"context"
+	"net/http/httptrace"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,12 +14,20 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 )
 
+// answerRemotely does what tells a server's answer from a cache's.
+func answerRemotely(ctx context.Context) {
+	if trace := httptrace.ContextClientTrace(ctx); trace != nil && trace.GotFirstResponseByte != nil {
+		trace.GotFirstResponseByte()
+	}
+}
+
 // awaiterOn returns an Awaiter whose client can get and watch the server's Pods.
 func awaiterOn(t *testing.T, s *server) *waiter.Awaiter {
 	scheme := runtime.NewScheme()
 	wantErr(t, corev1.AddToScheme(scheme), nil)
 	return waiter.NewAwaiter(&waiter.AwaitClient{Scheme: scheme, Reader: &waiter.Reader{
 		Get: func(ctx context.Context, key types.NamespacedName, into waiter.Object) error {
+			answerRemotely(ctx)
 			pod, err := s.Get(ctx, key.Name, metav1.GetOptions{})
 			if err == nil {
 				pod.DeepCopyInto(into.(*corev1.Pod))
@@ -26,6 +35,7 @@ func awaiterOn(t *testing.T, s *server) *waiter.Awaiter {
 			return err
 		},
 		List: func(ctx context.Context, request waiter.ListRequest, into waiter.ObjectList) error {
+			answerRemotely(ctx)
 			pods, ok := into.(*corev1.PodList)
 			if !ok {
 				return nil // The search for root causes finds nothing else.

@@ -52,10 +52,7 @@ func (t awaitTarget) update(ctx context.Context, ofStatus bool, change func(Obje
 		}
 		conflict = err
 		conflicts++
-		select {
-		case <-ctx.Done():
-		case <-time.After(backoff.Step()):
-		}
+		_ = pause(ctx, backoff.Step()) // The loop ends with the context.
 	}
 	switch {
 	case ctx.Err() != nil && conflict != nil && err != nil:

@@ -2,6 +2,7 @@ package waiter
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -27,9 +28,9 @@ type objectHistory struct {
 // notedTransition is put into words only for an error, since most waits pass.
 type notedTransition struct {
 	after time.Duration
-	// changes is nil if only status fields other than the phase and conditions changed.
+	// changes is nil if neither the generation, the phase nor a condition changed.
 	changes []string
-	// old and obj are set if such fields may have changed.
+	// old and obj are set if the other changes may matter.
 	old, obj Object
 }
 
@@ -52,7 +53,8 @@ func (h *objectHistory) add(event Event[Object], j verdict.Judgement) {
 	noted := notedTransition{after: event.Time.Sub(h.tracker.started), changes: transition(event, before, after)}
 	if event.Action != Deleted && event.Old != nil {
 		h.noteConditions(before, after)
-		if !j.Holds() && status.MayHaveChangedFields(event.Old, event.Obj) {
+		// Where a body judges, the conditions hold on every version.
+		if !j.Holds() || len(h.tracker.call.checks) == 0 {
 			noted.old = event.Old
 			noted.obj = event.Obj
 		}
@@ -80,7 +82,7 @@ func (h *objectHistory) noteConditions(before, after status.View) {
 }
 
 func (h *objectHistory) explain(e *Error) {
-	if h.last.obj == nil {
+	if e.isShort = !h.exists && e.Listed; h.last.obj == nil {
 		return
 	}
 	report := e.keepDetails(h.tracker.call.report(e.GVK.Kind, h.last, h.seenToChange...))
@@ -88,7 +90,10 @@ func (h *objectHistory) explain(e *Error) {
 	for _, noted := range h.history {
 		changes := noted.changes
 		if noted.obj != nil {
-			changes = slices.Concat(changes, status.ChangedFields(noted.old, noted.obj))
+			changes = slices.Concat(changes, status.ChangedFields(noted.old, noted.obj), status.ChangedElsewhere(noted.old, noted.obj))
+			if len(changes) == 0 && !reflect.DeepEqual(h.tracker.call.status(noted.old).Conditions, h.tracker.call.status(noted.obj).Conditions) {
+				changes = []string{"conditions rewritten"}
+			}
 		}
 		if len(changes) > 0 {
 			e.History = append(e.History, Transition{After: noted.after, Change: describeChanges(changes)})

@@ -44,10 +44,13 @@ func (c *call) report(kind string, m judgedObject, seenToChange ...string) detai
 			}
 			r.quotations[i] = q
 		}
+		r.isFromMatcher = r.isFromMatcher || v.IsMatcher
+		r.hasMessage = r.hasMessage || v.Messages != nil
 		r.Rule = cmp.Or(r.Rule, text.Line(v.Rule, maxReason))
 		r.Unmet = append(r.Unmet, Unmet{Condition: short(v.Name), Reason: text.Line(v.Reason, maxReason)})
 	}
 	r.omitted.unmet = len(m.Unmet) - len(r.Unmet)
+	r.owners = slices.Clone(head(m.obj.GetOwnerReferences(), maxItems))
 	var inSpec []string
 	if r.Terminating {
 		inSpec = object.SpecFinalizers(m.obj)

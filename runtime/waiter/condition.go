@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -58,7 +57,12 @@ func Named[T any](name string, condition Condition[T]) Condition[T] {
 	if condition == nil {
 		return nil
 	}
-	return func(obj T) (bool, error) { return verdict.Of(condition(obj)).Named(name).Result() }
+	return func(obj T) (bool, error) {
+		if asksForName(obj) {
+			return verdict.Verdict{Name: name}.Result()
+		}
+		return verdict.Of(condition(obj)).Named(name).Result()
+	}
 }
 
 // Not holds where condition is pending or has failed. Where condition cannot tell, as on a stale
@@ -74,6 +78,9 @@ func Not[T any](condition Condition[T]) Condition[T] {
 	}
 	check := []verdict.Check{func(obj object.Object) verdict.Verdict { return verdict.Of(condition(obj.(T))) }}
 	return func(value T) (bool, error) {
+		if asksForName(value) {
+			return verdict.Verdict{Name: "not " + nameOf(condition)}.Result()
+		}
 		v := verdict.Yes()
 		if obj, isObject := any(value).(Object); !isObject || field.IsNil(obj) {
 			v = verdict.Of(condition(value))
@@ -91,6 +98,9 @@ func AnyOf[T any](condition Condition[T], more ...Condition[T]) Condition[T] {
 		return nil
 	}
 	return func(obj T) (bool, error) {
+		if asksForName(obj) {
+			return verdict.Verdict{Name: namesOf(" or ", conditions...)}.Result()
+		}
 		verdicts := make([]verdict.Verdict, len(conditions))
 		for i, condition := range conditions {
 			v := verdict.Of(condition(obj))
@@ -131,19 +141,4 @@ func validateChecks(checks []verdict.Check) error {
 		return invalid(errNilCondition)
 	}
 	return nil
-}
-
-// namedAfter names an unmet verdict after the function that gave it, unless it has a name.
-func namedAfter[T any](condition Condition[T], v verdict.Verdict) verdict.Verdict {
-	if v.Holds() || v.Name != "" {
-		return v
-	}
-	return v.Named(functionName(condition))
-}
-
-// functionName names a function by its package, name and line.
-func functionName[T any](function Condition[T]) string {
-	f := runtime.FuncForPC(reflect.ValueOf(function).Pointer())
-	file, line := f.FileLine(f.Entry())
-	return fmt.Sprintf("%s (%s:%d)", path.Base(f.Name()), path.Base(file), line)
 }

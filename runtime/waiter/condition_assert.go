@@ -30,6 +30,9 @@ func Assert[T Object](body func(t TestingT, obj T)) Condition[T] {
 		return nil
 	}
 	return func(obj T) (bool, error) {
+		if asksForName(obj) {
+			return verdict.Verdict{Name: "the assertions"}.Result()
+		}
 		return verdictOf(runAssertions(func(t TestingT) { body(t, obj) }, object.IsSecret(obj))).Result()
 	}
 }

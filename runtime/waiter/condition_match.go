@@ -30,6 +30,9 @@ func Match[T Object](matcher Matcher) Condition[T] {
 	name = strings.TrimSuffix(name[strings.LastIndex(name, ".")+1:], "Matcher")
 	var mu sync.Mutex // Matchers keep state between Match and FailureMessage.
 	return func(obj T) (bool, error) {
+		if asksForName(obj) {
+			return verdict.Verdict{Name: name}.Result()
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		v := applyMatcher(matcher, obj)
@@ -44,6 +47,7 @@ func Match[T Object](matcher Matcher) Condition[T] {
 				v = verdict.NotYet("no match" + withheld)
 			}
 		}
+		v.IsMatcher = true
 		return v.Named(name).Result()
 	}
 }

@@ -104,6 +104,11 @@ type Error struct {
 	periodNote string
 	// matches names the objects that match, where they are too few.
 	matches string
+	// members names the objects of a list that a body has judged, and events has a line for each Event of UntilEvent's object.
+	members string
+	events  []string
+	// isShort says that an object that should be there is not, and awaitsDeletion that those that are there should not be.
+	isShort, awaitsDeletion bool
 	// hint is a likely mistake, or a likely cause that the client does not reveal.
 	hint string
 	// omittedTransitions counts those that History has dropped.
@@ -153,6 +158,9 @@ type reportDetails struct {
 	stale []string
 	// quotations is keyed by position in Unmet.
 	quotations map[int]quotation
+	// isFromMatcher says that a matcher is unmet, and hasMessage that a reason is the message of one or of an assertion.
+	isFromMatcher, hasMessage bool
+	owners                    []metav1.OwnerReference
 }
 
 type reportKey struct{ kind, namespace, name string }

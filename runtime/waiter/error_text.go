@@ -51,10 +51,12 @@ func (e *Error) Error() string {
 		line("rule", object.Rule)
 		line("blocked", object.describeDeletion())
 		line("status", object.describeStatus())
-		line("history", e.describeHistory())
+		if e.events == nil {
+			line("history", e.describeHistory())
+		}
 	case !e.Listed && e.Offenders == nil:
 		line("seen", "nothing, since no read has succeeded")
-	case e.omitCounts:
+	case e.omitCounts, e.events != nil:
 	case e.Name != "":
 		line("seen", "never; no such object exists")
 	case e.Selected == 0 && e.Offenders == nil:
@@ -63,8 +65,13 @@ func (e *Error) Error() string {
 		line("counts", fmt.Sprintf("%d selected, %d matching; no change for %v", e.Selected, e.Matched, round(e.Quiet)))
 	}
 	line("met by", e.matches)
+	line("objects", e.members)
+	for _, event := range e.events {
+		line("event", event)
+	}
+	firstMessages := map[string]string{}
 	for _, report := range e.Offenders {
-		offender := e.detailed(report)
+		offender := e.detailed(report).withoutRepeats(firstMessages)
 		line("unmet", offender.describe(e.GVK.Kind == ""))
 		for i := range offender.Unmet {
 			quoted(offender.quotations[i].lines)
@@ -179,6 +186,35 @@ func (r *detailedReport) describe(withKind bool) string {
 		reasons = append(reasons, r.describeUnmet(i, "Ready"))
 	}
 	return text.Join(": ", name, text.Join("; ", append(reasons, andMore(r.omitted.unmet), r.describeDeletion())...))
+}
+
+// withoutRepeats cuts the message of each assertion that an earlier offender has failed too down to what differs.
+func (r *detailedReport) withoutRepeats(firstMessages map[string]string) *detailedReport {
+	r.Unmet = slices.Clone(r.Unmet)
+	for i, u := range r.Unmet {
+		switch first, seen := firstMessages[u.Condition]; {
+		case !r.hasMessage:
+		case !seen:
+			firstMessages[u.Condition] = u.Reason
+		default:
+			r.Unmet[i] = Unmet{Reason: text.Join(", but with ", "as above", whatDiffers(strings.Fields(u.Reason), strings.Fields(first)))}
+			if len(firstMessages) > 1 {
+				r.Unmet[i].Condition = u.Condition
+			}
+		}
+	}
+	return r
+}
+
+func whatDiffers(words, others []string) string {
+	const maxDifference = 60
+	for len(words) > 0 && len(others) > 0 && words[0] == others[0] {
+		words, others = words[1:], others[1:]
+	}
+	for len(words) > 1 && len(others) > 0 && words[len(words)-1] == others[len(others)-1] {
+		words, others = words[:len(words)-1], others[:len(others)-1]
+	}
+	return text.Line(strings.Join(words, " "), maxDifference)
 }
 
 func (r *detailedReport) describeDeletion() string {

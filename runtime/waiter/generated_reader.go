@@ -45,6 +45,16 @@ type ListRequest struct {
 	Raw       *metav1.ListOptions
 }
 
+// ReadOptions returns controller-runtime's options for a read by a [Reader], after setting those that only
+// some of its releases have. It is for generated code.
+func ReadOptions[O any](ctx context.Context, options *O) *O {
+	// Otherwise a client with EnableReadYourWritesConsistency starts an informer even for a read that it does not cache.
+	if skip := reflect.ValueOf(options).Elem().FieldByName("DisableReadYourWritesConsistency"); skip.IsValid() {
+		skip.SetBool(source.IsPastCache(ctx))
+	}
+	return options
+}
+
 // Informer is the part of a shared informer that a [Reader] offers.
 type Informer interface {
 	AddEventHandler(handler cache.ResourceEventHandler) (cache.ResourceEventHandlerRegistration, error)
@@ -201,7 +211,7 @@ func (r *scopedReader) complete(b *binding) {
 	}
 	b.source.List = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		if r.leftCache.Load() {
-			return (&scopedReader{reader: r.reader, gvk: r.gvk, namespace: r.namespace, list: unstructuredList}).read(ctx, options)
+			return (&scopedReader{reader: r.reader, gvk: r.gvk, namespace: r.namespace, list: unstructuredList}).read(source.PastCache(ctx), options)
 		}
 		return r.read(ctx, options)
 	}
@@ -210,6 +220,7 @@ func (r *scopedReader) complete(b *binding) {
 			obj := r.newObject(item)
 			if r.leftCache.Load() {
 				obj = r.newObject(unstructuredItem)
+				ctx = source.PastCache(ctx)
 			}
 			key := types.NamespacedName{Namespace: r.namespace, Name: name}
 			return obj, confirmingNoMatch(func() error { return r.reader.Get(ctx, key, obj) })

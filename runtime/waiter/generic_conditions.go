@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/readiness"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/status"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
@@ -34,6 +35,14 @@ func ObjectIsReady[T Object](obj T) (bool, error) {
 // ObjectExists holds on any object, so a wait for it ends as soon as there is one.
 func ObjectExists[T Object](T) (bool, error) { return true, nil }
 
+// ObjectIsTerminating holds on an object whose deletion has been asked for, and is held up, as by a finalizer.
+func ObjectIsTerminating[T Object](obj T) (bool, error) {
+	if obj.GetDeletionTimestamp() != nil {
+		return true, nil
+	}
+	return verdict.NotYet("its deletion has not been asked for").Named("Terminating").Result()
+}
+
 // ObjectHasCondition holds when status.conditions has that type with that status. A stale status
 // decides nothing.
 func ObjectHasCondition[T Object](conditionType string, status metav1.ConditionStatus) Condition[T] {
@@ -51,6 +60,12 @@ func ObjectHasReason[T Object](conditionType string, status metav1.ConditionStat
 	return func(obj T) (bool, error) {
 		return readiness.HasCondition(kind.view(obj), conditionType, status, reasons).Named(name).Result()
 	}
+}
+
+// ObjectHasConditionLike holds when status.conditions has one like the given one. An empty field matches
+// anything, and Message is a substring. A stale status decides nothing.
+func ObjectHasConditionLike[T Object](like metav1.Condition) Condition[T] {
+	return func(obj T) (bool, error) { return readiness.HasConditionLike(status.Read(obj), like).Result() }
 }
 
 // ObjectInPhase holds when status.phase is one of phases. A stale status decides nothing.

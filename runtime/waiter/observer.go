@@ -37,14 +37,15 @@ func (o *Observer[T]) Follow(ctx context.Context) iter.Seq[Event[T]] {
 // It searches the history, so the state may already have come and gone, and then waits. If only
 // one name is selected and its latest version has failed, so does Await.
 func (o *Observer[T]) Await(ctx context.Context, conditions ...Condition[T]) (T, error) {
-	obj, err := o.history.search(ctx, erase(conditions))
+	obj, err := o.history.search(ctx, namesOf(" and ", conditions...), erase(conditions))
 	return as[T](object.Clone(obj)), err
 }
 
 // AwaitInOrder is Await for states that must occur in this order, each in a later event than the one
 // before. It returns a copy of the version that met the last. The events of all selected objects count.
 func (o *Observer[T]) AwaitInOrder(ctx context.Context, first Condition[T], then ...Condition[T]) (T, error) {
-	obj, err := o.history.search(ctx, slices.Collect(slices.Chunk(erase(prepend(first, then)), 1))...)
+	states := prepend(first, then)
+	obj, err := o.history.search(ctx, namesOf(", then ", states...), slices.Collect(slices.Chunk(erase(states), 1))...)
 	return as[T](object.Clone(obj)), err
 }
 
@@ -52,14 +53,16 @@ func (o *Observer[T]) AwaitInOrder(ctx context.Context, first Condition[T], then
 // later event than the one before. Other events may lie between them, and the events of all
 // selected objects count. It fails with [ErrFailed], or with [ErrGap] if the history is incomplete.
 func (o *Observer[T]) InOrder(ctx context.Context, first Condition[T], then ...Condition[T]) error {
-	return o.history.inOrder(ctx, erase(prepend(first, then)))
+	states := prepend(first, then)
+	return o.history.inOrder(ctx, namesOf(", then ", states...), erase(states))
 }
 
 // Never catches up with the server and checks that there was no version on which all conditions
 // held. It fails with [ErrFailed], or with [ErrGap] if it cannot tell: the history is incomplete, a
 // version could not be evaluated, or one would match but for a stale status and no current one followed.
 func (o *Observer[T]) Never(ctx context.Context, condition Condition[T], more ...Condition[T]) error {
-	return o.history.never(ctx, erase(prepend(condition, more)))
+	conditions := prepend(condition, more)
+	return o.history.never(ctx, namesOf(" and ", conditions...), erase(conditions))
 }
 
 // Stop catches up with the server, so that the events include every write that has finished, ends

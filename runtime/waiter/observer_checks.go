@@ -39,13 +39,13 @@ func (o *overrun) isOver(ctx context.Context) bool {
 	return !o.since.IsZero() && time.Since(o.since) >= maxOverrun
 }
 
-func (h *history) inOrder(ctx context.Context, states []verdict.Check) error {
+func (h *history) inOrder(ctx context.Context, names string, states []verdict.Check) error {
 	if err := validateChecks(states); err != nil {
 		return err
 	}
 	ctx, cancel := withTimeout(ctx, h.call.options.Timeout)
 	defer cancel()
-	q := h.newQuery("seen to pass through the states in order", h.started)
+	q := h.newQuery("seen to pass through the states in order", names, h.started)
 	var late overrun
 	var reached, next int
 	// An order that was seen stands whatever else arrives, so only its absence needs the slower catch-up.
@@ -79,13 +79,13 @@ func (h *history) inOrder(ctx context.Context, states []verdict.Check) error {
 	return q.fail(ctx, errorLike(ErrFailed, "%s", cause))
 }
 
-func (h *history) never(ctx context.Context, checks []verdict.Check) error {
+func (h *history) never(ctx context.Context, names string, checks []verdict.Check) error {
 	if err := validateChecks(checks); err != nil {
 		return err
 	}
 	ctx, cancel := withTimeout(ctx, h.call.options.Timeout)
 	defer cancel()
-	q := h.newQuery("kept out of the forbidden state", h.started)
+	q := h.newQuery("kept out of the forbidden state", names, h.started)
 	events, err := h.review(ctx, stream.History)
 	var late overrun
 	open := suspects{}

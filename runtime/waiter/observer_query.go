@@ -13,6 +13,7 @@ import (
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
@@ -20,6 +21,8 @@ import (
 type query struct {
 	history *history
 	goal    string
+	// states names the conditions that were asked about.
+	states  string
 	started time.Time
 
 	mu     sync.Mutex // Guards the rest against Ginkgo's progress reports.
@@ -28,9 +31,9 @@ type query struct {
 	transitions objectHistory
 }
 
-func (h *history) newQuery(goal string, started time.Time) *query {
+func (h *history) newQuery(goal, states string, started time.Time) *query {
 	return &query{
-		history: h, goal: goal, started: started,
+		history: h, goal: goal, states: states, started: started,
 		latest: map[types.NamespacedName]judgedObject{}, transitions: objectHistory{tracker: &h.tracker},
 	}
 }
@@ -81,6 +84,9 @@ func (q *query) explain() *Error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	e.Goal = q.goal
+	if q.states != "" {
+		e.phrase = fmt.Sprintf("not %s (%s)", q.goal, text.Line(q.states, maxName))
+	}
 	if name := h.call.onlyName(); name != "" {
 		e.Name = name
 		e.Selector = ""
@@ -101,11 +107,11 @@ func (q *query) fail(ctx context.Context, cause error) error {
 }
 
 // search finds an event for each of the stages in turn, and waits for those that have not come.
-func (h *history) search(ctx context.Context, stages ...[]verdict.Check) (Object, error) {
+func (h *history) search(ctx context.Context, names string, stages ...[]verdict.Check) (Object, error) {
 	if err := validateChecks(slices.Concat(stages...)); err != nil {
 		return nil, err
 	}
-	q := h.newQuery("seen "+unnamedState, time.Now())
+	q := h.newQuery("seen "+unnamedState, names, time.Now())
 	if len(stages) > 1 {
 		q.setGoal(fmt.Sprintf("seen in state 1 of %d", len(stages)))
 	}

@@ -37,6 +37,9 @@ var (
 	deletionWait = helper{name: "a wait for deletion", named: true, getsFirst: true, absenceDecides: true, options: "UID" + waiting}
 	listWait     = helper{name: "a list wait", options: "IgnoreGeneration StableFor FailureGrace" + waiting}
 	ensure       = helper{name: "Ensure", named: true, ensures: true, absenceDecides: true, options: "UID MinGeneration IgnoreGeneration" + waiting}
+	ensureGone   = helper{name: "StaysGone", named: true, ensures: true, absenceDecides: true, options: waiting}
+	eventWait    = helper{name: "UntilEvent", options: "UID" + waiting}
+	patching     = helper{name: "Patch", options: "UID" + waiting}
 	ensureList   = helper{name: "Ensure on a list", ensures: true, options: "IgnoreGeneration" + waiting}
 	observer     = helper{name: "an observer", mustWatch: true, options: "Timeout TolerateDelete IgnoreGeneration FailureGrace HistoryLimit Diagnose" + reading}
 	handler      = helper{name: "a handler", mustWatch: true, options: "HistoryLimit" + reading}

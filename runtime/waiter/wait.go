@@ -120,9 +120,9 @@ func (w *wait) completes(change stream.Change) bool {
 	switch {
 	case change.Obj != nil:
 		w.isPartial = change.Partial
-	case change.Type == stream.Listed:
+	case change.Type == stream.Listed, change.Type == stream.CaughtUp:
 		w.isPartial = false
-	case change.Type != stream.CaughtUp && change.Type != stream.Tick:
+	case change.Type != stream.Tick:
 		return false
 	}
 	return w.listed && !w.isPartial

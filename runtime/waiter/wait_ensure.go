@@ -138,6 +138,8 @@ func (g *ensureListGoal) hasUnevaluable() bool {
 	return false
 }
 
+func (g *ensureListGoal) nameMatches() string { return g.current.nameMatches() }
+
 func (g *ensureListGoal) explain(e *Error) {
 	if g.evidence.outcome() == verdict.Pending || g.hasUnevaluable() {
 		g.evidence.explain(e)

@@ -139,6 +139,7 @@ func (g *listGoal) explain(e *Error) {
 	}
 	e.Selected = len(g.objects)
 	e.Matched = g.totals[verdict.Holds]
+	e.isShort = e.Listed && (e.Selected < g.count.n || g.count.rule == all && e.Selected == 0)
 	switch n := g.count.n; {
 	case g.count.rule == exactly && e.Selected > n:
 		e.phrase = fmt.Sprintf("does not have exactly %d selected", n)

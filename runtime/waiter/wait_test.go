@@ -61,14 +61,15 @@ func TestEnsure(t *testing.T) {
 		after time.Duration
 		want  error
 	}{
-		"holds":               {func(s *server) { s.put("a", nil) }, 5 * time.Second, nil},
-		"breaks":              {func(s *server) { s.put("a", conditions(1, 1, "Available=False")) }, time.Second, waiter.ErrFailed},
-		"is deleted":          {func(s *server) { s.delete("a") }, time.Second, waiter.ErrDeleted},
-		"changes in a gap":    {func(s *server) { s.unseen(func() { s.put("a", nil) }) }, time.Second, waiter.ErrGap},
-		"rests through a gap": {func(s *server) { s.unseen(func() {}) }, 5 * time.Second, nil},
-		"cannot end on stale": {func(s *server) { s.put("a", conditions(2, 1, "Available=True")) }, time.Minute, context.DeadlineExceeded},
-		"passes over stale": {func(s *server) {
-			s.put("a", conditions(2, 1, "Available=False"))
+		"holds":                                {func(s *server) { s.put("a", nil) }, 5 * time.Second, nil},
+		"breaks":                               {func(s *server) { s.put("a", conditions(1, 1, "Available=False")) }, time.Second, waiter.ErrFailed},
+		"is deleted":                           {func(s *server) { s.delete("a") }, time.Second, waiter.ErrDeleted},
+		"changes in a gap":                     {func(s *server) { s.unseen(func() { s.put("a", nil) }) }, time.Second, waiter.ErrGap},
+		"rests through a gap":                  {func(s *server) { s.unseen(func() {}) }, 5 * time.Second, nil},
+		"cannot end on stale":                  {func(s *server) { s.put("a", conditions(2, 1, "Available=True")) }, time.Minute, context.DeadlineExceeded},
+		"breaks on a stale status that is new": {func(s *server) { s.put("a", conditions(2, 1, "Available=False")) }, time.Second, waiter.ErrFailed},
+		"passes over a change of the spec": {func(s *server) {
+			s.put("a", conditions(2, 1, "Available=True"))
 			time.Sleep(9 * time.Second)
 			s.put("a", conditions(2, 2, "Available=True"))
 		}, 10 * time.Second, nil},

@@ -26,6 +26,7 @@ import (
 // suite is what a test with Await holds. Its store writes past the client.
 type suite struct {
 	*store
+	client ctrlclient.Client
 	await  *waiters.Await
 	isFake bool
 }
@@ -44,21 +45,24 @@ func newAwait(client ctrlclient.Client) *waiters.Await {
 // onEachClient runs a test on each sort of controller-runtime client.
 func onEachClient(t *testing.T, test func(*testing.T, *suite)) {
 	t.Parallel()
-	parallel(t, "client.New", func(t *testing.T) { test(t, &suite{store: newPlane.store(t), await: newAwait(newClient(t, newPlane))}) })
+	on := func(s *store, client ctrlclient.Client) *suite {
+		return &suite{store: s, client: client, await: newAwait(client)}
+	}
+	parallel(t, "client.New", func(t *testing.T) { test(t, on(newPlane.store(t), newClient(t, newPlane))) })
 	parallel(t, "NewWithWatch", func(t *testing.T) {
 		client, err := ctrlclient.NewWithWatch(newPlane.Config(), ctrlclient.Options{})
 		must(t, err)
-		test(t, &suite{store: newPlane.store(t), await: newAwait(client)})
+		test(t, on(newPlane.store(t), client))
 	})
 	parallel(t, "a manager's", func(t *testing.T) {
 		s := newPlane.store(t)
 		m := startManager(t, newPlane.Config(), s.namespace)
 		s.written = func(name string) { awaitCache(s, m.GetCache(), name) }
-		test(t, &suite{store: s, await: newAwait(m.GetClient())})
+		test(t, on(s, m.GetClient()))
 	})
 	parallel(t, "fake", func(t *testing.T) {
-		client := ctrlfake.NewClientBuilder().WithScheme(appsScheme).Build()
-		test(t, &suite{store: &store{t: t, namespace: fakeNamespace, writer: controllerRuntimeWriter{client}}, await: newAwait(client), isFake: true})
+		client := ctrlfake.NewClientBuilder().WithScheme(eventsScheme(t)).Build()
+		test(t, &suite{store: &store{t: t, namespace: fakeNamespace, writer: controllerRuntimeWriter{client}}, client: client, await: newAwait(client), isFake: true})
 	})
 }
 

@@ -47,6 +47,9 @@ func TestRootCauses(t *testing.T) {
 		"cycle":               ownersFormACycle,
 		"generated kinds":     causeIsBelowAGeneratedKind,
 		"requests":            causesCostFewRequests,
+		"dead Pods":           deadPodsDoNotHideTheLiveOne,
+		"logs":                theCulpritsLogIsShown,
+		"two probes":          bothProbesAreShown,
 		"rights":              causesWithoutRights,
 	} {
 		parallel(t, name, func(t *testing.T) {
@@ -153,11 +156,11 @@ func causeIsACrashLoop(t *testing.T, c *cluster) {
 
 	_ = failsSaying(t, func(ctx context.Context) error {
 		return errOf(waiters.WaitForPodReady(ctx, c.plane.admin.CoreV1().Pods(c.namespace), pod.Name, soon))
-	}, "container main", "last exit 137 (OOMKilled), restart count 5")
+	}, "container main", "last exit 137 (OOMKilled), 5 restarts")
 
 	tree := []string{"because: Deployment " + c.namespace + "/web\n", oomKilledText}
 	_ = failsSaying(t, func(ctx context.Context) error {
-		return newAwait(newClient(t, c.plane)).With(soon).Ready(ctx, web.get())
+		return newAwait(newClient(t, c.plane)).With(soon).Ready(ctx, web.get(), c.watch("v1", "Namespace", c.namespace).get())
 	}, tree...)
 	collector := waiter.NewCollector(t.Context(), waiter.CollectorOptions{})
 	defer collector.Stop()
@@ -231,7 +234,7 @@ func causeIsAFailedPod(t *testing.T, c *cluster) {
 	c.kubelet(appImage, `phase: Failed, containerStatuses: [{name: main, state: {terminated: {exitCode: 3, reason: Error, message: "password hunter2"}}}]`)
 	job := c.create("batch/v1", "Job", "migrate", "spec: {backoffLimit: 0, "+
 		templateWith(`restartPolicy: Never, containers: [{name: main, image: "`+appImage+`", terminationMessagePolicy: FallbackToLogsOnError}]`)+"}")
-	failure := c.isUnreadyBecause(job, "BackoffLimitExceeded", "Pod migrate-", "failed; container main exited with 3 (Error)")
+	failure := c.isUnreadyBecause(job, "BackoffLimitExceeded", "Pod migrate-", "phase is Failed; container main exited with 3 (Error)")
 	wantError(t, failure, waiter.ErrFailed)
 	wantWithout(t, failure, "hunter2")
 }
@@ -263,6 +266,7 @@ func causeIsABoundClaim(t *testing.T, c *cluster) {
 func ownersFormACycle(t *testing.T, c *cluster) {
 	b := c.create("v1", "Service", "b", "spec: {type: LoadBalancer, ports: [{port: 80}]}")
 	d := c.create("v1", "Service", "d", "metadata: {"+b.asOwner()+"}, spec: {type: LoadBalancer, ports: [{port: 80}]}")
+	c.warn(d, "slow", "reason: Slow, message: still at it")
 	b.patch("metadata: {" + d.asOwner() + "}")
 	await := newAwait(newClient(t, c.plane)).With(soon)
 	failure := failsSaying(t, func(ctx context.Context) error { return await.Object(b.get()).Until(ctx, waiter.ObjectIsReady) }, "because: Service d")

@@ -69,6 +69,13 @@ func AliasedHasCondition(conditionType string, status metav1.ConditionStatus) wa
 	return waiterKindAliased.HasCondition(conditionType, string(status))
 }
 
+// AliasedHasConditionLike holds when the Aliased has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func AliasedHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Aliased] {
+	return waiter.ObjectHasConditionLike[*apiv1.Aliased](condition)
+}
+
 // AliasedInPhase holds when the Aliased has an up-to-date status in one of the phases.
 func AliasedInPhase(phases ...common.Phase) waiter.Condition[*apiv1.Aliased] {
 	return waiterKindAliased.InPhase(waiter.PhaseNames(phases)...)
@@ -143,6 +150,13 @@ func CollectClassic(collector *waiter.Collector, client waiter.Client[*apiv1.Cla
 // ClassicHasCondition holds when the Classic has an up-to-date condition of that type and status.
 func ClassicHasCondition(conditionType apiv1.ClassicConditionType, status apiv1.ClassicConditionStatus) waiter.Condition[*apiv1.Classic] {
 	return waiterKindClassic.HasCondition(string(conditionType), string(status))
+}
+
+// ClassicHasConditionLike holds when the Classic has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func ClassicHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Classic] {
+	return waiter.ObjectHasConditionLike[*apiv1.Classic](condition)
 }
 
 // ClassicInPhase holds when the Classic has an up-to-date status in one of the phases.
@@ -395,6 +409,13 @@ func DatabaseHasCondition(conditionType string, status metav1.ConditionStatus) w
 	return waiterKindDatabase.HasCondition(conditionType, string(status))
 }
 
+// DatabaseHasConditionLike holds when the Database has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func DatabaseHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Database] {
+	return waiter.ObjectHasConditionLike[*apiv1.Database](condition)
+}
+
 // DatabaseInPhase holds when the Database has an up-to-date status in one of the phases.
 func DatabaseInPhase(phases ...string) waiter.Condition[*apiv1.Database] {
 	return waiterKindDatabase.InPhase(phases...)
@@ -454,6 +475,13 @@ func CollectDefined(collector *waiter.Collector, client waiter.Client[*apiv1.Def
 // DefinedHasCondition holds when the Defined has an up-to-date condition of that type and status.
 func DefinedHasCondition(conditionType string, status metav1.ConditionStatus) waiter.Condition[*apiv1.Defined] {
 	return waiterKindDefined.HasCondition(conditionType, string(status))
+}
+
+// DefinedHasConditionLike holds when the Defined has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func DefinedHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Defined] {
+	return waiter.ObjectHasConditionLike[*apiv1.Defined](condition)
 }
 
 // DefinedInPhase holds when the Defined has an up-to-date status in one of the phases.
@@ -517,6 +545,13 @@ func EmbeddedHasCondition(conditionType string, status metav1.ConditionStatus) w
 	return waiterKindEmbedded.HasCondition(conditionType, string(status))
 }
 
+// EmbeddedHasConditionLike holds when the Embedded has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func EmbeddedHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Embedded] {
+	return waiter.ObjectHasConditionLike[*apiv1.Embedded](condition)
+}
+
 // EmbeddedInPhase holds when the Embedded has an up-to-date status in one of the phases.
 func EmbeddedInPhase(phases ...string) waiter.Condition[*apiv1.Embedded] {
 	return waiterKindEmbedded.InPhase(phases...)
@@ -576,6 +611,13 @@ func CollectGeneric(collector *waiter.Collector, client waiter.Client[*apiv1.Gen
 // GenericHasCondition holds when the Generic has an up-to-date condition of that type and status.
 func GenericHasCondition(conditionType string, status metav1.ConditionStatus) waiter.Condition[*apiv1.Generic] {
 	return waiterKindGeneric.HasCondition(conditionType, string(status))
+}
+
+// GenericHasConditionLike holds when the Generic has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func GenericHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Generic] {
+	return waiter.ObjectHasConditionLike[*apiv1.Generic](condition)
 }
 
 // GenericInPhase holds when the Generic has an up-to-date status in one of the phases.
@@ -676,6 +718,13 @@ func CollectOptional(collector *waiter.Collector, client waiter.Client[*apiv1.Op
 // OptionalHasCondition holds when the Optional has an up-to-date condition of that type and status.
 func OptionalHasCondition(conditionType string, status metav1.ConditionStatus) waiter.Condition[*apiv1.Optional] {
 	return waiterKindOptional.HasCondition(conditionType, string(status))
+}
+
+// OptionalHasConditionLike holds when the Optional has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func OptionalHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Optional] {
+	return waiter.ObjectHasConditionLike[*apiv1.Optional](condition)
 }
 
 // OptionalInPhase holds when the Optional has an up-to-date status in one of the phases.
@@ -787,4 +836,11 @@ func CollectProto(collector *waiter.Collector, client waiter.Client[*apiv1.Proto
 // ProtoHasCondition holds when the Proto has an up-to-date condition of that type and status.
 func ProtoHasCondition(conditionType string, status string) waiter.Condition[*apiv1.Proto] {
 	return waiterKindProto.HasCondition(conditionType, status)
+}
+
+// ProtoHasConditionLike holds when the Proto has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func ProtoHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Proto] {
+	return waiter.ObjectHasConditionLike[*apiv1.Proto](condition)
 }

@@ -28,6 +28,7 @@ type rootCause struct {
 	Reason                string
 	Events, Log           []string
 	Children              []rootCause
+	Container             string
 }
 
 // written returns the objects that the test made or changed last, and did not poll. When a child is

@@ -1,18 +1,22 @@
 // Package causes looks below the objects of a failed wait for what keeps them from being ready, or from
 // going away. What it finds explains a failure, and never decides one.
 //
-// A search walks owner references (walk.go) over one List for each kind and namespace (read.go), puts each
-// object into words (pod.go, deletion.go, events.go), and cuts the tree down to one screen (prune.go).
+// A search walks owner references (walk.go) over one List for each kind and namespace (read.go, list.go), puts
+// each object into words (pod.go, deletion.go, events.go), sets aside what only the test bed explains
+// (testbed.go), and cuts the tree down to one screen (prune.go).
 package causes
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
@@ -23,7 +27,10 @@ const (
 	maxOtherKinds = 30
 	maxDepth      = 8
 	maxSiblings   = 5
-	maxEvents     = 2
+	maxEvents     = 3
+	maxListed     = 10_000
+	pageSize      = 1000
+	maxDecoded    = 500
 	maxLogs       = 3
 	maxName       = 320
 	maxText       = 600
@@ -34,7 +41,7 @@ const (
 
 // Cluster is what a search may read.
 type Cluster struct {
-	// List returns a typed or unstructured list. It need not honour the selectors.
+	// List returns a typed, unstructured or [*EncodedList]. It need not honour the options.
 	List func(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (runtime.Object, error)
 	// Kinds are followed beside the workload kinds.
 	Kinds []Kind
@@ -63,7 +70,16 @@ type Subject struct {
 	UID                   types.UID
 	Terminating           bool
 	Finalizers            []string
+	// Owners is set if the wait was for the object to go.
+	Owners []metav1.OwnerReference
+	// IsMissing says that the object was not there, or, without a Name, that a list was short. Waited is how long.
+	IsMissing bool
+	Waited    time.Duration
 }
+
+// SubjectsOf returns the subjects of a *waiter.Error, and whether its headline names the only one. Package
+// waiter sets it, so that package diagnose can know what an Error does not export.
+var SubjectsOf func(failure error) (subjects []Subject, named bool)
 
 // Tree is waiter.RootCause, which this package cannot import.
 type Tree[T any] interface{ ~entry[T] }
@@ -74,6 +90,7 @@ type entry[T any] = struct {
 	Reason                string
 	Events, Log           []string
 	Children              []T
+	Container             string
 }
 
 type searchKey struct{}
@@ -88,25 +105,28 @@ func IsSearch(ctx context.Context) bool { return ctx.Value(searchKey{}) != nil }
 // ends, even if the client does not. If named is set, the error's headline names the only subject, which
 // then gets an entry only if there is more to say of it.
 func Find[T Tree[T]](ctx context.Context, cluster Cluster, subjects []Subject, named bool) (tree []T, unread string) {
-	ctx, cancel := context.WithCancel(AsSearch(ctx))
+	ctx, cancel := source.WithinGrace(source.PastCache(AsSearch(ctx)))
+	s := &search{reader: newReader(ctx, cluster), alone: len(subjects) == 1, seen: map[types.UID]bool{}, unread: map[*node]bool{}}
+	defer s.finish()
 	defer cancel()
-	s := &search{reader: newReader(ctx, cluster), alone: len(subjects) == 1, seen: map[types.UID]bool{}}
 	var roots []*node
 	for _, subject := range subjects {
-		if subject.UID == "" { // It was not found.
-			continue
-		}
-		switch root := s.explainSubject(subject); {
-		case root.reason != "", len(root.events) > 0, len(root.children) > 0 && !named:
-			roots = append(roots, root)
-		default:
-			roots = append(roots, root.children...)
+		if subject.UID != "" && !subject.IsMissing {
+			roots = append(roots, s.explainSubject(subject))
 		}
 	}
+	roots = group(roots)
+	s.addOwnEvents(roots)
+	var bed testBed
+	roots = bed.setAside(roots)
+	if named && len(roots) == 1 && roots[0].reason == "" && roots[0].events == nil {
+		roots = roots[0].children
+	}
+	roots = slices.DeleteFunc(roots, func(n *node) bool { return n.reason == "" && len(n.events)+len(n.children) == 0 })
 	room := MaxLines
-	roots = prune(group(roots), &room)
+	roots = prune(append(roots, s.warningsBeside(subjects)...), &room)
 	s.addLogs(roots)
-	return export[T](roots), text.Line(s.Failures.String(), maxText)
+	return export[T](bed.appendTo(roots)), text.Line(s.Failures.String(), maxText)
 }
 
 func export[T Tree[T]](nodes []*node) []T {
@@ -116,12 +136,14 @@ func export[T Tree[T]](nodes []*node) []T {
 		for _, e := range n.events {
 			events = append(events, text.Line(describeEvent(e), maxText))
 		}
+		var container string
 		for _, line := range n.log {
+			container = text.Line(n.failed.Name, maxName)
 			log = append(log, text.Line(line, maxName))
 		}
 		tree = append(tree, T{
 			Kind: text.Line(n.kind, maxName), Namespace: text.Line(n.namespace, maxName), Name: text.Line(n.name, maxName),
-			Count: n.count, Reason: text.Line(n.reason, maxText), Events: events, Log: log, Children: export[T](n.children),
+			Count: n.count, Reason: text.Line(n.reason, maxText), Events: events, Log: log, Children: export[T](n.children), Container: container,
 		})
 	}
 	return tree

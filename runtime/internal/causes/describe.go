@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
@@ -12,7 +13,7 @@ func Describe[T Tree[T]](tree []T, namespace string) []string {
 	for _, branch := range tree {
 		cause := entry[T](branch)
 		if cause.Kind == "" {
-			lines = append(lines, fmt.Sprintf("and %d more", cause.Count))
+			lines = append(lines, cmp.Or(cause.Reason, fmt.Sprintf("and %d more", cause.Count)))
 			continue
 		}
 		name := cause.Name
@@ -25,6 +26,9 @@ func Describe[T Tree[T]](tree []T, namespace string) []string {
 		lines = append(lines, text.Join(": ", cause.Kind+" "+name, cause.Reason))
 		for _, event := range cause.Events {
 			lines = append(lines, "  "+event)
+		}
+		if cause.Container != "" {
+			lines = append(lines, "  the log of container "+cause.Container+" ends:")
 		}
 		for _, line := range cause.Log {
 			lines = append(lines, "  | "+line)

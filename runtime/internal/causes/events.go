@@ -9,25 +9,72 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
-const onlyWarnings = "type=" + corev1.EventTypeWarning
+const (
+	onlyWarnings = "type=" + corev1.EventTypeWarning
+	// firstWarnings is how many are read before it is known whose are needed. Most namespaces have fewer.
+	firstWarnings = 250
+	// maxOwnEvents is how many objects get a List of their own, for each of which the server goes through all Events.
+	maxOwnEvents    = 4
+	maxEventsListed = 2000
+)
 
 func (s *search) startWarnings(subject Subject) func() *listing {
-	q := query{namespace: subject.Namespace, fields: onlyWarnings}
+	q := query{namespace: subject.Namespace, fields: onlyWarnings, limit: firstWarnings}
 	if subject.Namespace == "" && slices.Contains(ownsNothing, subject.Kind) {
 		q.fields += "," + fields.OneTermEqualSelector("involvedObject.kind", subject.Kind).String()
 	}
 	return s.start(eventKind, q)
 }
 
-func (s *search) warningsOn(i item, reason string) []*corev1.Event {
-	return recent(s.start(eventKind, query{namespace: s.namespace, fields: onlyWarnings})().byOwner[i.GetUID()], reason, false)
+func (s *search) addWarnings(n *node) {
+	warnings := s.startWarnings(Subject{Namespace: s.namespace})()
+	n.events = recent(warnings.ownedBy(n.uid), n.reason, false)
+	s.noteUnread(n, warnings)
 }
 
-// recent returns the latest Event of each of the last few reasons, but none that adds nothing to said.
+func (s *search) noteUnread(n *node, warnings *listing) {
+	if !warnings.isWhole && len(warnings.objects) > 0 {
+		s.unread[n] = true
+	}
+}
+
+// addOwnEvents asks for the Warnings of each of the likeliest causes, where the namespace has too many to read.
+func (s *search) addOwnEvents(roots []*node) {
+	var nodes []*node
+	var visit func([]*node)
+	visit = func(siblings []*node) {
+		for _, n := range siblings {
+			if visit(n.children); s.unread[n] {
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	if visit(roots); len(nodes) > maxOwnEvents {
+		s.Note("the Events of some objects", errTooMany)
+		nodes = nodes[:maxOwnEvents]
+	}
+	waits := make([]func() *listing, len(nodes))
+	for i, n := range nodes {
+		about := fields.OneTermEqualSelector("involvedObject.name", n.name)
+		waits[i] = s.start(eventKind, query{namespace: n.namespace, fields: onlyWarnings + "," + about.String(), limit: maxEventsListed})
+	}
+	for i, n := range nodes {
+		about := waits[i]().ownedBy(n.uid)
+		if n.kind == "Node" { // The kubelet gives a Node's name as its UID.
+			about = append(about, waits[i]().ownedBy(types.UID(n.name))...)
+		}
+		if len(about) > 0 {
+			n.events = recent(about, n.reason, false)
+		}
+	}
+}
+
+// recent returns the latest Event of each of the last few topics, but none that adds nothing to said.
 func recent(items []item, said string, normalToo bool) []*corev1.Event {
 	var all, shown []*corev1.Event
 	for _, i := range items {
@@ -39,19 +86,28 @@ func recent(items []item, said string, normalToo bool) []*corev1.Event {
 	slices.SortStableFunc(all, func(a, b *corev1.Event) int {
 		return cmp.Or(LastSeen(b).Compare(LastSeen(a)), cmp.Compare(len(b.Message), len(a.Message)))
 	})
-	reasons := map[string]bool{}
+	topics := map[string]bool{}
 	for _, event := range all {
-		switch {
-		case reasons[event.Reason]:
+		switch topic := topicOf(event); {
+		case topics[topic]:
 		case event.Message == "Error: ImagePullBackOff", event.Message == "Error: ErrImagePull":
 		case event.Reason == "BackOff" && strings.Contains(said, "BackOff"), strings.Contains(said, "("+event.Reason+": "), strings.Contains(said, event.Message):
-			reasons[event.Reason] = true
+			topics[topic] = true
 		case len(shown) < maxEvents:
-			reasons[event.Reason] = true
+			topics[topic] = true
 			shown = append(shown, event)
 		}
 	}
 	return shown
+}
+
+// topicOf tells apart the containers and the probes, which all share a reason.
+func topicOf(event *corev1.Event) string {
+	topic := event.Reason + " " + event.InvolvedObject.FieldPath
+	if probe, _, ok := strings.Cut(event.Message, " probe "); ok && event.Reason == "Unhealthy" {
+		topic += " " + probe
+	}
+	return topic
 }
 
 // LastSeen allows for both generations of the Event API.

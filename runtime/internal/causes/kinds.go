@@ -100,9 +100,11 @@ func (s *search) possibleDependents(namespace string, deleting bool) []Kind {
 	}
 	var kinds []Kind
 	for _, w := range workloads {
-		kinds = append(kinds, w.Kind)
+		if w.Kind.Kind != podKind.Kind {
+			kinds = append(kinds, w.Kind)
+		}
 	}
-	return append(kinds, others...)
+	return append(append(kinds, others...), podKind) // There may be far more of those than of the rest.
 }
 
 func trueFirst(a, b bool) int {

@@ -1,22 +1,20 @@
 package causes
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/pod"
 )
 
-// incidental matches what differs between objects that have the same trouble.
-var incidental = regexp.MustCompile(`, \d+ restarts?|of node \S+`)
-
-// group counts siblings with like reasons together, under the first of them. Those with a failed
-// container, an Event or something below them come first: the others often only wait for those.
+// group counts siblings with like reasons together, under the first of them, and puts the likeliest cause first.
 func group(nodes []*node) []*node {
 	var groups []*node
 	byLikeness := map[string]*node{}
 	for _, n := range nodes {
 		n.children = group(n.children)
-		key := n.likeness()
+		key := n.key()
 		if first := byLikeness[key]; first != nil {
 			first.count += n.count
 			continue
@@ -24,22 +22,34 @@ func group(nodes []*node) []*node {
 		byLikeness[key] = n
 		groups = append(groups, n)
 	}
-	slices.SortStableFunc(groups, func(a, b *node) int { return trueFirst(a.isTelling(), b.isTelling()) })
+	slices.SortStableFunc(groups, func(a, b *node) int { return cmp.Compare(a.rank(), b.rank()) })
 	return groups
 }
 
-func (n *node) isTelling() bool { return n.failed != nil || len(n.events)+len(n.children) > 0 }
+// rank is the standing of an object, or of the likeliest cause below it.
+func (n *node) rank() standing {
+	switch {
+	case n.standing == replaced, n.standing == dead:
+		return n.standing
+	case len(n.events) > 0:
+		return troubled
+	case len(n.children) > 0 && n.children[0].rank() == waiting:
+		return min(n.standing, dead) // It says more than a bare one.
+	case len(n.children) > 0:
+		return min(n.standing, n.children[0].rank())
+	default:
+		return n.standing
+	}
+}
 
-func (n *node) likeness() string {
-	// A message quotes the object's name, but a short name may also be a part of any word.
-	reason := strings.NewReplacer(`"`+n.name+`"`, "", "pod="+n.name, "").Replace(n.reason)
-	parts := []string{n.kind, incidental.ReplaceAllString(reason, "")}
+func (n *node) key() string {
+	parts := []string{n.kind, cmp.Or(n.likeness, pod.WithoutName(n.reason, n.name))}
 	for _, event := range n.events {
 		parts = append(parts, event.Reason)
 	}
 	slices.Sort(parts[2:])
 	for _, child := range n.children {
-		parts = append(parts, "("+child.likeness()+")")
+		parts = append(parts, "("+child.key()+")")
 	}
 	return strings.Join(parts, "\x00")
 }

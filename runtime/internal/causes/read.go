@@ -1,44 +1,30 @@
 package causes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"iter"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
 )
 
-var errTooMany = errors.New("past the limit on requests")
+var (
+	errTooMany        = errors.New("past the limit on requests")
+	errTooManyObjects = errors.New("past the limit on objects")
+)
 
-// item is an object with its kind, which a typed one does not tell.
-type item struct {
-	object.Object
-	kind Kind
-}
-
-// query is one List.
+// query is one List, with its pages.
 type query struct {
 	kind                      schema.GroupVersionKind
 	namespace, labels, fields string
-}
-
-// listing is the answer to a query.
-type listing struct {
-	items  []item
-	byName map[types.NamespacedName]item
-	// byOwner has an Event under the UID of the object that it is about.
-	byOwner map[types.UID][]item
-	// byClaim has a Pod under each claim that it mounts.
-	byClaim map[types.NamespacedName][]item
+	// limit is on objects, and is maxListed if zero.
+	limit int
 }
 
 // reader makes each List once, and several at a time. Only its search's goroutine may call it.
@@ -46,11 +32,17 @@ type reader struct {
 	ctx     context.Context
 	cluster Cluster
 	lists   map[query]func() (*listing, error)
+	// lastPage, if set, is when to stop paging, so that time is left to follow what has been found.
+	lastPage time.Time
 	Failures
 }
 
 func newReader(ctx context.Context, cluster Cluster) *reader {
-	return &reader{ctx: ctx, cluster: cluster, lists: map[query]func() (*listing, error){}}
+	r := &reader{ctx: ctx, cluster: cluster, lists: map[query]func() (*listing, error){}}
+	if deadline, ok := ctx.Deadline(); ok {
+		r.lastPage = deadline.Add(-time.Until(deadline) / 5)
+	}
+	return r
 }
 
 // inBackground starts read, and returns a function that waits for its result until ctx ends.
@@ -69,8 +61,8 @@ func inBackground[T any](ctx context.Context, read func() (T, error)) func() (T,
 	})
 }
 
-// start begins a List, unless it has been made. The function that it returns waits for the answer, which
-// is empty, with no maps, if the List failed.
+// start begins a List, unless it has been made. The function that it returns waits for the answer, and
+// notes what is missing from that.
 func (r *reader) start(kind Kind, q query) func() *listing {
 	q.kind = kind.GroupVersionKind
 	wait, started := r.lists[q]
@@ -84,60 +76,69 @@ func (r *reader) start(kind Kind, q query) func() *listing {
 	}
 	return func() *listing {
 		l, err := wait()
-		if err == nil {
-			return l
+		if l == nil {
+			l = &listing{kind: kind}
 		}
-		if !source.IsUnserved(err) {
+		l.note = r.Note
+		switch {
+		case err == nil, source.IsUnserved(err):
+		case len(l.objects) == 0:
 			r.Note(kind.Kind, err)
+		case q.limit != firstWarnings: // The search has another way to the rest of those.
+			r.Note(fmt.Sprintf("%s after the first %d", kind.Kind, len(l.objects)), err)
 		}
-		return &listing{}
+		return l
 	}
 }
 
+// list returns the pages that it has read, also with an error.
 func (r *reader) list(kind Kind, q query) (*listing, error) {
-	list, err := r.cluster.List(r.ctx, q.kind, q.namespace, metav1.ListOptions{LabelSelector: q.labels, FieldSelector: q.fields})
-	if err != nil {
-		return nil, err
+	l := &listing{kind: kind}
+	limit := cmp.Or(q.limit, maxListed)
+	options := metav1.ListOptions{LabelSelector: q.labels, FieldSelector: q.fields, Limit: int64(min(limit, pageSize))}
+	for {
+		page, err := r.cluster.List(r.ctx, q.kind, q.namespace, options)
+		if err != nil {
+			return l, err
+		}
+		next := page.(metav1.ListInterface).GetContinue()
+		if next == source.NoPaging && options.Limit != 0 {
+			options.Limit = 0
+			continue
+		}
+		switch err := l.add(page); {
+		case err != nil:
+			return l, err
+		case next == "", next == source.NoPaging:
+			l.isWhole = true
+			return l, nil
+		case len(l.objects) >= limit:
+			return l, errTooManyObjects
+		case !r.lastPage.IsZero() && time.Now().After(r.lastPage):
+			return l, context.DeadlineExceeded
+		}
+		options.Continue = next
 	}
-	l := &listing{byName: map[types.NamespacedName]item{}, byOwner: map[types.UID][]item{}, byClaim: map[types.NamespacedName][]item{}}
-	goType := goTypeOf(kind.GroupKind())
-	err = meta.EachListItem(list, func(listed runtime.Object) (err error) {
-		obj, ok := listed.(object.Object)
-		if goType != nil {
-			obj, err = object.Convert(listed, goType)
-		}
-		if ok && err == nil {
-			l.items = append(l.items, item{obj, kind})
-		}
-		return err
-	})
-	slices.SortFunc(l.items, func(a, b item) int { return object.Compare(a.Object, b.Object) })
-	for _, i := range l.items {
-		l.byName[object.Key(i.Object)] = i
-		for _, owner := range ownersOf(i.Object) {
-			if owner != "" {
-				l.byOwner[owner] = append(l.byOwner[owner], i)
-			}
-		}
-		if pod, ok := i.Object.(*corev1.Pod); ok {
-			for _, name := range claimsOf(pod) {
-				claim := types.NamespacedName{Namespace: pod.Namespace, Name: name}
-				l.byClaim[claim] = append(l.byClaim[claim], i)
-			}
-		}
-	}
-	return l, err
 }
 
-// listAll lists several kinds side by side.
-func (r *reader) listAll(kinds []Kind, q query) []*listing {
+// startAll lists several kinds side by side, and yields each answer in turn.
+func (r *reader) startAll(kinds []Kind, q query) iter.Seq[*listing] {
 	waits := make([]func() *listing, len(kinds))
 	for i, kind := range kinds {
 		waits[i] = r.start(kind, q)
 	}
-	listings := make([]*listing, len(kinds))
-	for i, wait := range waits {
-		listings[i] = wait()
+	return func(yield func(*listing) bool) {
+		for _, wait := range waits {
+			if !yield(wait()) {
+				return
+			}
+		}
 	}
-	return listings
+}
+
+// finish returns once no request is left. The context must have ended.
+func (r *reader) finish() {
+	for _, wait := range r.lists {
+		_, _ = wait() // Nothing needed it.
+	}
 }

@@ -16,9 +16,13 @@ import (
 // node is an object that is part of the explanation.
 type node struct {
 	kind, namespace, name string
+	uid                   types.UID
 	reason                string
-	events                []*corev1.Event
-	children              []*node
+	// likeness stands in for reason when like objects are counted together, if it is set.
+	likeness string
+	events   []*corev1.Event
+	children []*node
+	standing standing
 	// count is how many like objects it stands for.
 	count int
 	// failed is the container whose log may say more.
@@ -26,8 +30,23 @@ type node struct {
 	log    []string
 }
 
+// standing is how likely an object is to be the cause, from the most to the least.
+type standing int
+
+const (
+	// troubled is an object with something known to be wrong, and dead a Pod of that sort that has ended.
+	troubled standing = iota - 2
+	dead
+	// waiting is often only for one of the others.
+	waiting
+	// untouched is an object that no controller has reported on.
+	untouched
+	// replaced is a Pod that has ended, and that its owner no longer counts.
+	replaced
+)
+
 func newNode(i item) *node {
-	return &node{kind: i.kind.Kind, namespace: i.GetNamespace(), name: i.GetName(), count: 1}
+	return &node{kind: i.kind.Kind, namespace: i.GetNamespace(), name: i.GetName(), uid: i.GetUID(), count: 1}
 }
 
 type search struct {
@@ -36,8 +55,11 @@ type search struct {
 	alone bool
 	// namespace is that of the subject at hand. Below a cluster-scoped one, each List covers all.
 	namespace string
-	// labels is a selector for all that the subject's controller makes.
-	labels string
+	// labels is a selector for all that the workload at hand makes, and narrowed counts the workloads that have had one.
+	labels   string
+	narrowed int
+	// unread holds the nodes whose Events were not in the namespace's first page of Warnings.
+	unread map[*node]bool
 	// seen ends a cycle of owner references, and shows an object with two owners once.
 	seen map[types.UID]bool
 }
@@ -46,36 +68,36 @@ type search struct {
 var ownsNothing = []string{"Namespace", "Node", "PersistentVolume", "CustomResourceDefinition", "APIService"}
 
 func (s *search) explainSubject(subject Subject) *node {
-	n := &node{kind: subject.Kind, namespace: subject.Namespace, name: subject.Name, count: 1}
+	n := &node{kind: subject.Kind, namespace: subject.Namespace, name: subject.Name, uid: subject.UID, count: 1}
 	s.seen[subject.UID] = true
 	s.namespace = subject.Namespace
-	s.labels = ""
 	warnings := s.startWarnings(subject) // So that a slow List of Pods does not use up its time.
 	i, known := s.reread(subject)
 	switch {
 	case subject.Terminating && slices.Contains(subject.Finalizers, metav1.FinalizerDeleteDependents):
-		n.children = s.blockingDependents(subject.UID, 1)
+		n.reason, n.children = s.blockingDependents(subject.UID, 1)
+	case subject.Terminating && slices.Contains(subject.Finalizers, metav1.FinalizerOrphanDependents):
+		n.reason = "it waits for its dependents to be orphaned; " + noCollector
+	case !subject.Terminating && len(subject.Owners) > 0:
+		n.reason = s.describeOwners(subject)
 	case !known && subject.Namespace == "" && slices.Contains(ownsNothing, subject.Kind):
 	case !known && subject.Terminating:
 		// An operator's finalizer often waits for what the operator has deleted.
-		n.children = s.explainAll(terminating(s.dependents(subject.UID, s.possibleDependents(s.namespace, true), "")), 1)
+		n.children = s.explainDependents(subject.UID, true, 1)
 	case !known:
-		n.children = s.explainAll(s.dependents(subject.UID, s.possibleDependents(s.namespace, false), ""), 1)
+		n.children = s.explainDependents(subject.UID, false, 1)
 	case subject.Terminating:
-		n.reason, n.children = s.holdUps(i, 0)
+		s.addHoldUps(n, i, 0)
 	default:
-		if s.alone {
-			s.labels = selectorOf(i.Object)
-		}
 		s.explainUnready(n, i, 0)
 	}
 	if n.events == nil {
-		events := warnings().byOwner
-		about := events[subject.UID]
+		about := warnings().ownedBy(subject.UID)
 		if subject.Kind == "Node" && subject.Namespace == "" { // The kubelet gives a Node's name as its UID.
-			about = slices.Concat(about, events[types.UID(subject.Name)])
+			about = slices.Concat(about, warnings().ownedBy(types.UID(subject.Name)))
 		}
 		n.events = recent(about, n.reason, false)
+		s.noteUnread(n, warnings())
 	}
 	return n
 }
@@ -99,7 +121,7 @@ func (s *search) reread(subject Subject) (item, bool) {
 	if s.alone {
 		q.fields = fields.OneTermEqualSelector(metav1.ObjectNameField, subject.Name).String()
 	}
-	i, found := s.start(kind, q)().byName[types.NamespacedName{Namespace: subject.Namespace, Name: subject.Name}]
+	i, found := s.start(kind, q)().named(types.NamespacedName{Namespace: subject.Namespace, Name: subject.Name})
 	return i, found && i.GetUID() == subject.UID
 }
 
@@ -116,10 +138,24 @@ func ownersOf(obj object.Object) []types.UID {
 
 func (s *search) dependents(owner types.UID, kinds []Kind, labels string) []item {
 	var dependents []item
-	for _, l := range s.listAll(kinds, query{namespace: s.namespace, labels: labels}) {
-		dependents = append(dependents, l.byOwner[owner]...)
+	for l := range s.startAll(kinds, query{namespace: s.namespace, labels: labels}) {
+		dependents = append(dependents, l.ownedBy(owner)...)
 	}
 	return dependents
+}
+
+// explainDependents is for an owner that may have any kind below it. It follows each kind as its List comes
+// in, so that a long one of Pods does not use up the time of the others.
+func (s *search) explainDependents(owner types.UID, onlyTerminating bool, depth int) []*node {
+	var nodes []*node
+	for l := range s.startAll(s.possibleDependents(s.namespace, onlyTerminating), query{namespace: s.namespace}) {
+		dependents := l.ownedBy(owner)
+		if onlyTerminating {
+			dependents = terminating(dependents)
+		}
+		nodes = append(nodes, s.explainAll(dependents, depth)...)
+	}
+	return nodes
 }
 
 func isReady(i item) (v verdict.Verdict) {
@@ -169,12 +205,12 @@ func (s *search) explain(i item, depth int) *node {
 		n.reason = v.Reason
 		s.explainUnready(n, i, depth)
 		if n.events == nil {
-			n.events = s.warningsOn(i, n.reason)
+			s.addWarnings(n)
 		}
 		return n
 	case i.kind.GroupKind() == replicaSetKind.GroupKind():
 		// It does not count its terminating Pods, but a Deployment that recreates waits for them.
-		n.children = s.explainAll(terminating(s.dependents(i.GetUID(), []Kind{podKind}, s.labels)), depth+1)
+		n.children = s.explainAll(terminating(s.dependents(i.GetUID(), []Kind{podKind}, s.labelsBelow(i))), depth+1)
 	case i.kind.Kind == "CronJob" && workloadOf(i.kind.GroupKind()) != nil: // Its rule does not look at its Jobs.
 		s.explainUnready(n, i, depth)
 	}
@@ -184,28 +220,45 @@ func (s *search) explain(i item, depth int) *node {
 	return n
 }
 
+// labelsBelow returns a selector for what a workload has made. Each one costs a List, so after the first
+// few the whole namespace is listed once.
+func (s *search) labelsBelow(i item) string {
+	if s.labels == "" && s.alone && s.narrowed < maxSiblings {
+		s.narrowed++
+		return selectorOf(i.Object)
+	}
+	return s.labels
+}
+
 // explainUnready adds what lies below an object, and a better reason where there is one.
 func (s *search) explainUnready(n *node, i item, depth int) {
 	switch obj := i.Object.(type) {
 	case *corev1.Pod:
-		if reason, failed := describePod(obj); reason != "" {
-			n.reason = reason
-			n.failed = failed
-		}
-		n.children = s.unboundClaims(obj)
+		s.explainPod(n, obj)
+		return
 	case *corev1.PersistentVolumeClaim:
-		s.explainClaim(n, obj)
-	default:
-		var dependents []item
-		if w := workloadOf(i.kind.GroupKind()); w != nil {
-			dependents = s.dependents(i.GetUID(), w.creates, s.labels)
-		} else {
-			dependents = s.dependents(i.GetUID(), s.possibleDependents(s.namespace, false), "")
+		if s.explainClaim(n, obj); obj.Status.Phase != corev1.ClaimBound && obj.Spec.VolumeName == "" {
+			n.standing = untouched // Its controller would have recorded an Event.
 		}
-		current, older := byRevision(i.Object, dependents)
-		if n.children = s.explainAll(current, depth+1); n.children == nil {
-			// A StatefulSet, for one, replaces no Pod while an old one is not ready.
-			n.children = s.explainAll(older, depth+1)
-		}
+		return
+	}
+	if isUntouched(i) {
+		n.standing = untouched
+	}
+	w := workloadOf(i.kind.GroupKind())
+	if w == nil {
+		n.children = s.explainDependents(i.GetUID(), false, depth+1)
+		return
+	}
+	if n.standing == untouched {
+		n.reason = "no status"
+	}
+	defer func(outer string) { s.labels = outer }(s.labels)
+	s.labels = s.labelsBelow(i)
+	current, older := byRevision(i.Object, s.dependents(i.GetUID(), w.creates, s.labels))
+	n.children = s.explainAll(current, depth+1)
+	if !slices.ContainsFunc(n.children, func(child *node) bool { return child.standing != replaced }) {
+		// A StatefulSet, for one, replaces no Pod while an old one is not ready.
+		n.children = append(n.children, s.explainAll(older, depth+1)...)
 	}
 }

@@ -2,7 +2,6 @@ package readiness
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	podstatus "github.com/waiter-gen/waiter-gen/runtime/internal/pod"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/status"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
@@ -84,32 +84,16 @@ func pod(v status.View) verdict.Verdict {
 }
 
 func unreadyPod(v status.View, p *corev1.Pod) verdict.Verdict {
-	containers := slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses)
+	trouble := podstatus.Describe(p, true)
 	if p.Status.Phase == corev1.PodFailed {
-		reason := "phase is Failed" + status.Detail(p.Status.Reason, p.Status.Message)
-		for _, c := range containers {
-			if exit := c.State.Terminated; exit != nil && exit.ExitCode != 0 {
-				reason += fmt.Sprintf("; container %s exited with %d%s", c.Name, exit.ExitCode, status.Detail(exit.Reason, exit.Message))
-			}
-		}
-		return verdict.Verdict{Outcome: verdict.Failed, Reason: reason}.Unless(v.Staleness())
+		return verdict.Verdict{Outcome: verdict.Failed, Reason: trouble.Text}.Unless(v.Staleness())
 	}
 	reason := "Ready is absent, want True"
 	if c := v.Condition("Ready"); c != nil {
 		reason = status.Describe(c) + ", want True"
 	}
-	if c := v.Condition("PodScheduled"); c != nil && c.Status == metav1.ConditionFalse {
-		reason = status.Describe(c)
-	}
-	// Init containers come first: while one is stuck, the others merely wait for it.
-	for _, c := range containers {
-		if waiting := c.State.Waiting; waiting != nil && waiting.Reason != "" && waiting.Reason != "PodInitializing" {
-			reason = "container " + c.Name + " is waiting" + status.Detail(waiting.Reason, waiting.Message)
-			if last := c.LastTerminationState.Terminated; last != nil {
-				reason += fmt.Sprintf("; last exit %d%s, restart count %d", last.ExitCode, status.Detail(last.Reason, ""), c.RestartCount)
-			}
-			break
-		}
+	if trouble.Text != "" && !trouble.IsUntouched {
+		reason = trouble.Text
 	}
 	return verdict.Verdict{Outcome: verdict.Pending, Reason: reason, Conditions: []string{"Ready"}}.Unless(v.StalenessOf("Ready"))
 }

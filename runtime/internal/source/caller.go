@@ -5,6 +5,9 @@ import (
 	"net/http/httptrace"
 	goruntime "runtime"
 	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 type callerKey struct{}
@@ -27,6 +30,28 @@ func Callers(ctx context.Context) []uintptr {
 		}
 		stack = make([]uintptr, 4*len(stack))
 	}
+}
+
+type pastCacheKey struct{}
+
+// PastCache marks reads that are meant for the server, and so must start no informer.
+func PastCache(ctx context.Context) context.Context {
+	return context.WithValue(ctx, pastCacheKey{}, true)
+}
+
+// IsPastCache reports whether ctx has the mark of [PastCache].
+func IsPastCache(ctx context.Context) bool { return ctx.Value(pastCacheKey{}) != nil }
+
+// PastCache returns s with that mark on each Get and List.
+func (s Source) PastCache() Source {
+	marked := s
+	marked.List = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return s.List(PastCache(ctx), options)
+	}
+	if s.Get != nil {
+		marked.Get = func(ctx context.Context, name string) (runtime.Object, error) { return s.Get(PastCache(ctx), name) }
+	}
+	return marked
 }
 
 // Traced makes a call of a client, and reports whether a server answered it. A cache or a fake answers by itself.

@@ -63,6 +63,9 @@ func NeedsNamespace(err error) bool { return says(err, "an empty namespace may n
 // FailedInBody reports whether an answer began, and could not be read to its end.
 func FailedInBody(err error) bool { return says(err, "response body") }
 
+// NoPaging is the continue token with which controller-runtime's cache answers a List that has a limit.
+const NoPaging = "continue-not-supported"
+
 // says ignores the errors of a server, whose text may be anything.
 func says(err error, phrase string) bool {
 	return err != nil && apierrors.ReasonForError(err) == "" && strings.Contains(err.Error(), phrase)

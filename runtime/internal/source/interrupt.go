@@ -46,6 +46,14 @@ func (s Source) Interruptible(until context.Context) Source {
 	return prompt
 }
 
+// WithinGrace returns a context that ends so early that calls under it are over by ctx's deadline.
+func WithinGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(ctx, deadline.Add(-2*returnGrace))
+	}
+	return context.WithCancel(ctx)
+}
+
 // outcome is how a call ended: by returning, by a panic or, with neither, by runtime.Goexit.
 type outcome[R any] struct {
 	result   R

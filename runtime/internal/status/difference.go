@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
@@ -56,38 +57,47 @@ func ChangedFields(before, after object.Object) []string {
 	return appendChanges(nil, "status", otherFields(before), otherFields(after))
 }
 
-// MayHaveChangedFields is false only if ChangedFields would find nothing. It is cheap enough for every event.
-func MayHaveChangedFields(before, after object.Object) bool {
-	old := field.Lookup(before, "status")
-	status := field.Lookup(after, "status")
-	switch {
-	case !old.IsValid() || !status.IsValid():
-		return old.IsValid() || status.IsValid()
-	case old.Type() != status.Type():
-		return true
-	case status.Kind() == reflect.Struct:
-		for i := range status.NumField() {
-			switch f := status.Type().Field(i); {
-			case !f.IsExported() && f.Anonymous: // JSON sees into it, and reflection may not.
-				return true
-			case f.IsExported() && !isInView(f.Name) && !reflect.DeepEqual(old.Field(i).Interface(), status.Field(i).Interface()):
-				return true
+// ChangedElsewhere names what differs outside the status and the generation. It gives no value, and for a Secret no key.
+func ChangedElsewhere(before, after object.Object) []string {
+	var changes []string
+	for _, part := range []struct {
+		name          string
+		before, after map[string]string
+	}{{"annotation", before.GetAnnotations(), after.GetAnnotations()}, {"label", before.GetLabels(), after.GetLabels()}} {
+		for _, key := range keysOf(part.before, part.after) {
+			was, had := part.before[key]
+			if is, has := part.after[key]; was == is && had == has {
+				continue
+			} else if object.IsSecret(after) {
+				key = "(withheld for a Secret)"
 			}
+			changes = append(changes, part.name+" "+key+" changed")
 		}
-		return false
 	}
-	a, isJSON := old.Interface().(map[string]any)
-	b, _ := status.Interface().(map[string]any)
-	return !isJSON || hasOtherValues(a, b) || hasOtherValues(b, a)
+	was, is := topLevelOf(before), topLevelOf(after)
+	for _, name := range keysOf(was, is) {
+		if !reflect.DeepEqual(was[name], is[name]) && (name != "spec" || before.GetGeneration() == after.GetGeneration()) {
+			changes = append(changes, name+" changed")
+		}
+	}
+	return slices.Compact(changes)
 }
 
-func hasOtherValues(a, b map[string]any) bool {
-	for name, value := range a {
-		if !isInView(name) && !reflect.DeepEqual(value, b[name]) {
-			return true
+func topLevelOf(obj object.Object) map[string]any {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(obj) // One that does not convert has no parts.
+	parts := map[string]any{"finalizers": obj.GetFinalizers(), "ownerReferences": obj.GetOwnerReferences()}
+	for name, value := range content {
+		if name != "metadata" && name != "status" && name != "apiVersion" && name != "kind" {
+			parts[name] = value
 		}
 	}
-	return false
+	return parts
+}
+
+func keysOf[V any](a, b map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // isInView takes a field's name in Go or in JSON.
@@ -116,9 +126,7 @@ func appendChanges(changes []string, path string, before, after any) []string {
 		return append(changes, fmt.Sprint(path, " ", after))
 	case map[string]any:
 		if before, ok := before.(map[string]any); ok {
-			names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-			slices.Sort(names)
-			for _, name := range slices.Compact(names) {
+			for _, name := range keysOf(before, after) {
 				changes = appendChanges(changes, path+"."+name, before[name], after[name])
 			}
 			return changes

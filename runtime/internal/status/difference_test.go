@@ -1,7 +1,6 @@
 package status
 
 import (
-	"maps"
 	"slices"
 	"testing"
 
@@ -17,11 +16,6 @@ func TestChangedFields(t *testing.T) {
 	want := []string{"status.gone unset", "status.list changed", "status.ready true", "status.sync.count 2"}
 	if got := ChangedFields(version("Thing", before), version("Thing", after)); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
-	}
-	onlyPhase := maps.Clone(before)
-	onlyPhase["phase"] = "B"
-	if !MayHaveChangedFields(version("Thing", before), version("Thing", after)) || MayHaveChangedFields(version("Thing", before), version("Thing", onlyPhase)) {
-		t.Error("MayHaveChangedFields disagrees with ChangedFields")
 	}
 	if got := ChangedFields(version("Secret", before), version("Secret", after)); got != nil {
 		t.Errorf("got %q for a Secret", got)

@@ -66,7 +66,7 @@ func TestAStatusOfZerosIsEmpty(t *testing.T) {
 	for text, want := range map[string]string{
 		"null": "the status is empty", "{replicas: 0, loadBalancer: {}, nodes: null}": "the status is empty", "{replicas: 1}": "",
 	} {
-		if got := Read(fromYAML(t, text)).Staleness(0).Text; got != want {
+		if got := Read(fromYAML(t, text)).Staleness().Text; got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

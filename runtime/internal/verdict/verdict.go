@@ -49,6 +49,8 @@ type Verdict struct {
 	Name, Reason string
 	// Messages are those of matchers and assertions, in full. Reason holds each one flattened.
 	Messages []string
+	// IsMatcher says that Name is a matcher's, and so not that of a state.
+	IsMatcher bool
 	// Conditions are the types of the status conditions that Reason speaks of.
 	Conditions []string
 	// Rule says which Ready rule gave the verdict, if one did.

@@ -80,6 +80,11 @@ func (a *Await) ConfigMap(obj *corev1.ConfigMap) ObjectAwait[*corev1.ConfigMap] 
 	return ObjectAwait[*corev1.ConfigMap]{waiter.AwaitObject(a.awaiter, obj), a}
 }
 
+// ConfigMapAt returns the handle for whichever ConfigMap has the name. It needs no variable.
+func (a *Await) ConfigMapAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.ConfigMap] {
+	return ObjectAwait[*corev1.ConfigMap]{waiter.AwaitName(a.awaiter, new(corev1.ConfigMap), key), a}
+}
+
 // ConfigMapList returns the handle for the ConfigMap objects that the options select, which are kept up to date in list.
 func (a *Await) ConfigMapList(list *corev1.ConfigMapList, options ...ctrlclient.ListOption) ListAwait[*corev1.ConfigMap] {
 	return ListAwait[*corev1.ConfigMap]{waiter.AwaitList[*corev1.ConfigMap](a.awaiter, list, waiterListRequest(options)), a}
@@ -141,6 +146,13 @@ func DeploymentHasCondition(conditionType appsv1.DeploymentConditionType, status
 	return waiterKindDeployment.HasCondition(string(conditionType), string(status))
 }
 
+// DeploymentHasConditionLike holds when the Deployment has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func DeploymentHasConditionLike(condition metav1.Condition) waiter.Condition[*appsv1.Deployment] {
+	return waiter.ObjectHasConditionLike[*appsv1.Deployment](condition)
+}
+
 // DeploymentClient adapts a controller-runtime client or cache for the Deployment helpers. An empty namespace means all.
 func DeploymentClient(c ctrlclient.Reader, namespace string) waiter.Client[*appsv1.DeploymentList] {
 	return waiterKindDeployment.Client(waiterReader(c), namespace)
@@ -149,6 +161,11 @@ func DeploymentClient(c ctrlclient.Reader, namespace string) waiter.Client[*apps
 // Deployment returns the handle for one Deployment, which is kept up to date in obj.
 func (a *Await) Deployment(obj *appsv1.Deployment) ObjectAwait[*appsv1.Deployment] {
 	return ObjectAwait[*appsv1.Deployment]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// DeploymentAt returns the handle for whichever Deployment has the name. It needs no variable.
+func (a *Await) DeploymentAt(key ctrlclient.ObjectKey) ObjectAwait[*appsv1.Deployment] {
+	return ObjectAwait[*appsv1.Deployment]{waiter.AwaitName(a.awaiter, new(appsv1.Deployment), key), a}
 }
 
 // DeploymentList returns the handle for the Deployment objects that the options select, which are kept up to date in list.
@@ -212,6 +229,13 @@ func JobHasCondition(conditionType batchv1.JobConditionType, status corev1.Condi
 	return waiterKindJob.HasCondition(string(conditionType), string(status))
 }
 
+// JobHasConditionLike holds when the Job has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func JobHasConditionLike(condition metav1.Condition) waiter.Condition[*batchv1.Job] {
+	return waiter.ObjectHasConditionLike[*batchv1.Job](condition)
+}
+
 // JobClient adapts a controller-runtime client or cache for the Job helpers. An empty namespace means all.
 func JobClient(c ctrlclient.Reader, namespace string) waiter.Client[*batchv1.JobList] {
 	return waiterKindJob.Client(waiterReader(c), namespace)
@@ -220,6 +244,11 @@ func JobClient(c ctrlclient.Reader, namespace string) waiter.Client[*batchv1.Job
 // Job returns the handle for one Job, which is kept up to date in obj.
 func (a *Await) Job(obj *batchv1.Job) ObjectAwait[*batchv1.Job] {
 	return ObjectAwait[*batchv1.Job]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// JobAt returns the handle for whichever Job has the name. It needs no variable.
+func (a *Await) JobAt(key ctrlclient.ObjectKey) ObjectAwait[*batchv1.Job] {
+	return ObjectAwait[*batchv1.Job]{waiter.AwaitName(a.awaiter, new(batchv1.Job), key), a}
 }
 
 // JobList returns the handle for the Job objects that the options select, which are kept up to date in list.
@@ -284,6 +313,13 @@ func NamespaceHasCondition(conditionType corev1.NamespaceConditionType, status c
 	return waiterKindNamespace.HasCondition(string(conditionType), string(status))
 }
 
+// NamespaceHasConditionLike holds when the Namespace has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func NamespaceHasConditionLike(condition metav1.Condition) waiter.Condition[*corev1.Namespace] {
+	return waiter.ObjectHasConditionLike[*corev1.Namespace](condition)
+}
+
 // NamespaceInPhase holds when the Namespace has an up-to-date status in one of the phases.
 func NamespaceInPhase(phases ...corev1.NamespacePhase) waiter.Condition[*corev1.Namespace] {
 	return waiterKindNamespace.InPhase(waiter.PhaseNames(phases)...)
@@ -297,6 +333,11 @@ func NamespaceClient(c ctrlclient.Reader) waiter.Client[*corev1.NamespaceList] {
 // Namespace returns the handle for one Namespace, which is kept up to date in obj.
 func (a *Await) Namespace(obj *corev1.Namespace) ObjectAwait[*corev1.Namespace] {
 	return ObjectAwait[*corev1.Namespace]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// NamespaceAt returns the handle for whichever Namespace has the name. It needs no variable.
+func (a *Await) NamespaceAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.Namespace] {
+	return ObjectAwait[*corev1.Namespace]{waiter.AwaitName(a.awaiter, new(corev1.Namespace), key), a}
 }
 
 // NamespaceList returns the handle for the Namespace objects that the options select, which are kept up to date in list.
@@ -360,6 +401,13 @@ func PodHasCondition(conditionType corev1.PodConditionType, status corev1.Condit
 	return waiterKindPod.HasCondition(string(conditionType), string(status))
 }
 
+// PodHasConditionLike holds when the Pod has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func PodHasConditionLike(condition metav1.Condition) waiter.Condition[*corev1.Pod] {
+	return waiter.ObjectHasConditionLike[*corev1.Pod](condition)
+}
+
 // PodInPhase holds when the Pod has an up-to-date status in one of the phases.
 func PodInPhase(phases ...corev1.PodPhase) waiter.Condition[*corev1.Pod] {
 	return waiterKindPod.InPhase(waiter.PhaseNames(phases)...)
@@ -373,6 +421,11 @@ func PodClient(c ctrlclient.Reader, namespace string) waiter.Client[*corev1.PodL
 // Pod returns the handle for one Pod, which is kept up to date in obj.
 func (a *Await) Pod(obj *corev1.Pod) ObjectAwait[*corev1.Pod] {
 	return ObjectAwait[*corev1.Pod]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// PodAt returns the handle for whichever Pod has the name. It needs no variable.
+func (a *Await) PodAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.Pod] {
+	return ObjectAwait[*corev1.Pod]{waiter.AwaitName(a.awaiter, new(corev1.Pod), key), a}
 }
 
 // PodList returns the handle for the Pod objects that the options select, which are kept up to date in list.
@@ -439,6 +492,11 @@ func (a *Await) Secret(obj *corev1.Secret) ObjectAwait[*corev1.Secret] {
 	return ObjectAwait[*corev1.Secret]{waiter.AwaitObject(a.awaiter, obj), a}
 }
 
+// SecretAt returns the handle for whichever Secret has the name. It needs no variable.
+func (a *Await) SecretAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.Secret] {
+	return ObjectAwait[*corev1.Secret]{waiter.AwaitName(a.awaiter, new(corev1.Secret), key), a}
+}
+
 // SecretList returns the handle for the Secret objects that the options select, which are kept up to date in list.
 func (a *Await) SecretList(list *corev1.SecretList, options ...ctrlclient.ListOption) ListAwait[*corev1.Secret] {
 	return ListAwait[*corev1.Secret]{waiter.AwaitList[*corev1.Secret](a.awaiter, list, waiterListRequest(options)), a}
@@ -500,6 +558,13 @@ func ServiceHasCondition(conditionType string, status metav1.ConditionStatus) wa
 	return waiterKindService.HasCondition(conditionType, string(status))
 }
 
+// ServiceHasConditionLike holds when the Service has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func ServiceHasConditionLike(condition metav1.Condition) waiter.Condition[*corev1.Service] {
+	return waiter.ObjectHasConditionLike[*corev1.Service](condition)
+}
+
 // ServiceClient adapts a controller-runtime client or cache for the Service helpers. An empty namespace means all.
 func ServiceClient(c ctrlclient.Reader, namespace string) waiter.Client[*corev1.ServiceList] {
 	return waiterKindService.Client(waiterReader(c), namespace)
@@ -508,6 +573,11 @@ func ServiceClient(c ctrlclient.Reader, namespace string) waiter.Client[*corev1.
 // Service returns the handle for one Service, which is kept up to date in obj.
 func (a *Await) Service(obj *corev1.Service) ObjectAwait[*corev1.Service] {
 	return ObjectAwait[*corev1.Service]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// ServiceAt returns the handle for whichever Service has the name. It needs no variable.
+func (a *Await) ServiceAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.Service] {
+	return ObjectAwait[*corev1.Service]{waiter.AwaitName(a.awaiter, new(corev1.Service), key), a}
 }
 
 // ServiceList returns the handle for the Service objects that the options select, which are kept up to date in list.
@@ -571,6 +641,13 @@ func StatefulSetHasCondition(conditionType appsv1.StatefulSetConditionType, stat
 	return waiterKindStatefulSet.HasCondition(string(conditionType), string(status))
 }
 
+// StatefulSetHasConditionLike holds when the StatefulSet has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func StatefulSetHasConditionLike(condition metav1.Condition) waiter.Condition[*appsv1.StatefulSet] {
+	return waiter.ObjectHasConditionLike[*appsv1.StatefulSet](condition)
+}
+
 // StatefulSetClient adapts a controller-runtime client or cache for the StatefulSet helpers. An empty namespace means all.
 func StatefulSetClient(c ctrlclient.Reader, namespace string) waiter.Client[*appsv1.StatefulSetList] {
 	return waiterKindStatefulSet.Client(waiterReader(c), namespace)
@@ -579,6 +656,11 @@ func StatefulSetClient(c ctrlclient.Reader, namespace string) waiter.Client[*app
 // StatefulSet returns the handle for one StatefulSet, which is kept up to date in obj.
 func (a *Await) StatefulSet(obj *appsv1.StatefulSet) ObjectAwait[*appsv1.StatefulSet] {
 	return ObjectAwait[*appsv1.StatefulSet]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// StatefulSetAt returns the handle for whichever StatefulSet has the name. It needs no variable.
+func (a *Await) StatefulSetAt(key ctrlclient.ObjectKey) ObjectAwait[*appsv1.StatefulSet] {
+	return ObjectAwait[*appsv1.StatefulSet]{waiter.AwaitName(a.awaiter, new(appsv1.StatefulSet), key), a}
 }
 
 // StatefulSetList returns the handle for the StatefulSet objects that the options select, which are kept up to date in list.
@@ -620,9 +702,26 @@ func (a *Await) With(options waiter.Options) *Await {
 	return &with
 }
 
+// Within is With for a timeout alone.
+func (a *Await) Within(timeout time.Duration) *Await {
+	return a.With(waiter.Options{Timeout: timeout})
+}
+
+// Described returns an Await whose failures start with a description.
+func (a *Await) Described(format string, args ...any) *Await {
+	with := *a
+	with.awaiter = a.awaiter.Described(format, args...)
+	return &with
+}
+
 // Object returns the handle for an object of a kind without generated code, typed or unstructured.
 func (a *Await) Object(obj ctrlclient.Object) ObjectAwait[ctrlclient.Object] {
 	return ObjectAwait[ctrlclient.Object]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// List returns the handle for a selection of a kind without generated code, typed or unstructured.
+func (a *Await) List(list ctrlclient.ObjectList, options ...ctrlclient.ListOption) ListAwait[ctrlclient.Object] {
+	return ListAwait[ctrlclient.Object]{waiter.AwaitList[ctrlclient.Object](a.awaiter, list, waiterListRequest(options)), a}
 }
 
 // Ready waits until all the objects, of any kinds, are ready at the same time. A failure lists every one that is not.
@@ -640,7 +739,7 @@ func (a *Await) Delete(ctx context.Context, objects ...ctrlclient.Object) error 
 	return a.awaiter.Delete(ctx, waiterObjects(objects)...)
 }
 
-// ObjectAwait is the handle for one object. Until, Stays, Update, UpdateStatus and Gone come from [waiter.ObjectHandle].
+// ObjectAwait is the handle for one object. Until, Stays, Patch, Gone and more come from [waiter.ObjectHandle].
 type ObjectAwait[T ctrlclient.Object] struct {
 	waiter.ObjectHandle[T]
 	await *Await
@@ -654,6 +753,16 @@ func (h ObjectAwait[T]) At(key ctrlclient.ObjectKey) ObjectAwait[T] {
 // With adds options to the defaults. One that the call cannot honour is an error.
 func (h ObjectAwait[T]) With(options waiter.Options) ObjectAwait[T] {
 	return ObjectAwait[T]{h.ObjectHandle.With(options), h.await}
+}
+
+// Within is With for a timeout alone.
+func (h ObjectAwait[T]) Within(timeout time.Duration) ObjectAwait[T] {
+	return h.With(waiter.Options{Timeout: timeout})
+}
+
+// Described makes each failure start with a description.
+func (h ObjectAwait[T]) Described(format string, args ...any) ObjectAwait[T] {
+	return ObjectAwait[T]{h.ObjectHandle.Described(format, args...), h.await}
 }
 
 // Delete deletes the object, its dependents in the background unless told otherwise, and waits as Gone does.
@@ -675,7 +784,17 @@ func (h ListAwait[T]) With(options waiter.Options) ListAwait[T] {
 	return ListAwait[T]{h.ListHandle.With(options), h.await}
 }
 
-// WithGomega returns an Await whose Should and ShouldStay fail through g, as a test without Ginkgo needs.
+// Within is With for a timeout alone.
+func (h ListAwait[T]) Within(timeout time.Duration) ListAwait[T] {
+	return h.With(waiter.Options{Timeout: timeout})
+}
+
+// Described makes each failure start with a description.
+func (h ListAwait[T]) Described(format string, args ...any) ListAwait[T] {
+	return ListAwait[T]{h.ListHandle.Described(format, args...), h.await}
+}
+
+// WithGomega returns an Await whose Should methods fail through g, as a test without Ginkgo needs.
 func (a *Await) WithGomega(g gomega.Gomega) *Await {
 	with := *a
 	with.expect = g.Expect
@@ -683,6 +802,22 @@ func (a *Await) WithGomega(g gomega.Gomega) *Await {
 		with.helper = t.THelper
 	}
 	return &with
+}
+
+// ShouldBe is Until, but fails the test. It returns the version that passed.
+func (h ObjectAwait[T]) ShouldBe(ctx context.Context, conditions ...waiter.Condition[T]) T {
+	h.await.helper()
+	obj, err := waiter.AwaitVersion(ctx, h.ObjectHandle, conditions...)
+	h.await.expect(waiter.ForGomega(err)).WithOffset(1).To(gomega.Succeed())
+	return obj
+}
+
+// ShouldMatch is ShouldBe for a Gomega matcher.
+func (h ObjectAwait[T]) ShouldMatch(ctx context.Context, matcher gomega.OmegaMatcher) T {
+	h.await.helper()
+	obj, err := waiter.AwaitVersion(ctx, h.ObjectHandle, waiter.Match[T](matcher))
+	h.await.expect(waiter.ForGomega(err)).WithOffset(1).To(gomega.Succeed())
+	return obj
 }
 
 // Should waits until the object exists and body passes, and otherwise fails the test. body reads the object's own variable.
@@ -695,6 +830,12 @@ func (h ObjectAwait[T]) Should(ctx context.Context, body func(g gomega.Gomega)) 
 func (h ObjectAwait[T]) ShouldStay(ctx context.Context, period time.Duration, body func(g gomega.Gomega)) {
 	h.await.helper()
 	h.await.expect(h.KeepsPassing(ctx, period, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+}
+
+// ShouldBe is Until, but fails the test.
+func (h ListAwait[T]) ShouldBe(ctx context.Context, count waiter.Count, conditions ...waiter.Condition[T]) {
+	h.await.helper()
+	h.await.expect(waiter.ForGomega(h.ListHandle.Until(ctx, count, conditions...))).WithOffset(1).To(gomega.Succeed())
 }
 
 // Should waits until body passes, and otherwise fails the test. body reads the list's own variable.
@@ -713,7 +854,7 @@ func waiterBody(body func(gomega.Gomega)) func(waiter.TestingT) {
 	if body == nil {
 		return nil
 	}
-	return func(t waiter.TestingT) { body(gomega.NewWithT(t)) }
+	return func(t waiter.TestingT) { body(waiterGomega{gomega.NewWithT(t), t}) }
 }
 
 func waiterListRequest(options []ctrlclient.ListOption) *waiter.ListRequest {
@@ -734,6 +875,12 @@ func waiterAwaitClient(c ctrlclient.Client) *waiter.AwaitClient {
 		Scheme:       c.Scheme(),
 		Update:       func(ctx context.Context, obj waiter.Object) error { return c.Update(ctx, obj) },
 		UpdateStatus: func(ctx context.Context, obj waiter.Object) error { return c.Status().Update(ctx, obj) },
+		Patch: func(ctx context.Context, obj waiter.Object, patch []byte) error {
+			return c.Patch(ctx, obj, ctrlclient.RawPatch(ctrlclient.Merge.Type(), patch))
+		},
+		PatchStatus: func(ctx context.Context, obj waiter.Object, patch []byte) error {
+			return c.Status().Patch(ctx, obj, ctrlclient.RawPatch(ctrlclient.Merge.Type(), patch))
+		},
 		Delete: func(ctx context.Context, obj waiter.Object, options *metav1.DeleteOptions) error {
 			return c.Delete(ctx, obj, &ctrlclient.DeleteOptions{
 				GracePeriodSeconds: options.GracePeriodSeconds,
@@ -758,7 +905,27 @@ func That[T waiter.Object](body func(g gomega.Gomega, obj T)) waiter.Condition[T
 	if body == nil {
 		return nil
 	}
-	return waiter.Assert(func(t waiter.TestingT, obj T) { body(gomega.NewWithT(t), obj) })
+	return waiter.Assert(func(t waiter.TestingT, obj T) { body(waiterGomega{gomega.NewWithT(t), t}, obj) })
+}
+
+// waiterGomega lets the runtime hear whether a matcher said no, or gave an error.
+type waiterGomega struct {
+	gomega.Gomega
+	t waiter.TestingT
+}
+
+func (g waiterGomega) Ω(actual any, extra ...any) gomega.Assertion {
+	return g.ExpectWithOffset(0, actual, extra...)
+}
+
+func (g waiterGomega) Expect(actual any, extra ...any) gomega.Assertion {
+	return g.ExpectWithOffset(0, actual, extra...)
+}
+
+func (g waiterGomega) ExpectWithOffset(offset int, actual any, extra ...any) gomega.Assertion {
+	return waiter.Expect[gomega.OmegaMatcher](g.t, offset, func(t waiter.TestingT) gomega.Assertion {
+		return gomega.NewWithT(t).Expect(actual, extra...)
+	})
 }
 
 // PredicateFilter turns controller-runtime predicates into a handler's filter, which passes an event if all of them do.
@@ -784,14 +951,16 @@ func waiterReader(c ctrlclient.Reader) *waiter.Reader {
 		return nil
 	}
 	options := func(request waiter.ListRequest) *ctrlclient.ListOptions {
-		return &ctrlclient.ListOptions{Namespace: request.Namespace, LabelSelector: request.Labels, Raw: request.Raw}
+		return &ctrlclient.ListOptions{
+			Namespace: request.Namespace, LabelSelector: request.Labels, Limit: request.Raw.Limit, Continue: request.Raw.Continue, Raw: request.Raw,
+		}
 	}
 	reader := &waiter.Reader{
 		Get: func(ctx context.Context, key ctrlclient.ObjectKey, into waiter.Object) error {
-			return c.Get(ctx, key, into)
+			return c.Get(ctx, key, into, waiter.ReadOptions(ctx, &ctrlclient.GetOptions{}))
 		},
 		List: func(ctx context.Context, request waiter.ListRequest, into waiter.ObjectList) error {
-			return c.List(ctx, into, options(request))
+			return c.List(ctx, into, waiter.ReadOptions(ctx, options(request)))
 		},
 	}
 	if c, ok := c.(ctrlclient.Client); ok {

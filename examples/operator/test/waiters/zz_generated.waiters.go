@@ -28,6 +28,8 @@ var waiterKindDatabase = waiter.Kind[*apiv1.Database, *apiv1.DatabaseList]{
 	},
 }
 
+func init() { waiterKindDatabase.Declare() }
+
 // WaitForDatabaseState waits until the named Database meets all the conditions, and returns it.
 func WaitForDatabaseState(ctx context.Context, client waiter.Client[*apiv1.DatabaseList], name string, options waiter.Options, condition waiter.Condition[*apiv1.Database], more ...waiter.Condition[*apiv1.Database]) (*apiv1.Database, error) {
 	return waiterKindDatabase.WaitForState(ctx, client, name, options, condition, more...)
@@ -104,6 +106,13 @@ func DatabaseHasCondition(conditionType string, status metav1.ConditionStatus) w
 	return waiterKindDatabase.HasCondition(conditionType, string(status))
 }
 
+// DatabaseHasConditionLike holds when the Database has an up-to-date condition like this one. An empty field matches
+// anything, and Message is a substring.
+// It is left out if the package has another use for its name.
+func DatabaseHasConditionLike(condition metav1.Condition) waiter.Condition[*apiv1.Database] {
+	return waiter.ObjectHasConditionLike[*apiv1.Database](condition)
+}
+
 // DatabaseClient adapts a controller-runtime client or cache for the Database helpers. An empty namespace means all.
 func DatabaseClient(c ctrlclient.Reader, namespace string) waiter.Client[*apiv1.DatabaseList] {
 	return waiterKindDatabase.Client(waiterReader(c), namespace)
@@ -112,6 +121,11 @@ func DatabaseClient(c ctrlclient.Reader, namespace string) waiter.Client[*apiv1.
 // Database returns the handle for one Database, which is kept up to date in obj.
 func (a *Await) Database(obj *apiv1.Database) ObjectAwait[*apiv1.Database] {
 	return ObjectAwait[*apiv1.Database]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// DatabaseAt returns the handle for whichever Database has the name. It needs no variable.
+func (a *Await) DatabaseAt(key ctrlclient.ObjectKey) ObjectAwait[*apiv1.Database] {
+	return ObjectAwait[*apiv1.Database]{waiter.AwaitName(a.awaiter, new(apiv1.Database), key), a}
 }
 
 // DatabaseList returns the handle for the Database objects that the options select, which are kept up to date in list.
@@ -146,9 +160,26 @@ func (a *Await) With(options waiter.Options) *Await {
 	return &with
 }
 
+// Within is With for a timeout alone.
+func (a *Await) Within(timeout time.Duration) *Await {
+	return a.With(waiter.Options{Timeout: timeout})
+}
+
+// Described returns an Await whose failures start with a description.
+func (a *Await) Described(format string, args ...any) *Await {
+	with := *a
+	with.awaiter = a.awaiter.Described(format, args...)
+	return &with
+}
+
 // Object returns the handle for an object of a kind without generated code, typed or unstructured.
 func (a *Await) Object(obj ctrlclient.Object) ObjectAwait[ctrlclient.Object] {
 	return ObjectAwait[ctrlclient.Object]{waiter.AwaitObject(a.awaiter, obj), a}
+}
+
+// List returns the handle for a selection of a kind without generated code, typed or unstructured.
+func (a *Await) List(list ctrlclient.ObjectList, options ...ctrlclient.ListOption) ListAwait[ctrlclient.Object] {
+	return ListAwait[ctrlclient.Object]{waiter.AwaitList[ctrlclient.Object](a.awaiter, list, waiterListRequest(options)), a}
 }
 
 // Ready waits until all the objects, of any kinds, are ready at the same time. A failure lists every one that is not.
@@ -166,7 +197,7 @@ func (a *Await) Delete(ctx context.Context, objects ...ctrlclient.Object) error 
 	return a.awaiter.Delete(ctx, waiterObjects(objects)...)
 }
 
-// ObjectAwait is the handle for one object. Until, Stays, Update, UpdateStatus and Gone come from [waiter.ObjectHandle].
+// ObjectAwait is the handle for one object. Until, Stays, Patch, Gone and more come from [waiter.ObjectHandle].
 type ObjectAwait[T ctrlclient.Object] struct {
 	waiter.ObjectHandle[T]
 	await *Await
@@ -180,6 +211,16 @@ func (h ObjectAwait[T]) At(key ctrlclient.ObjectKey) ObjectAwait[T] {
 // With adds options to the defaults. One that the call cannot honour is an error.
 func (h ObjectAwait[T]) With(options waiter.Options) ObjectAwait[T] {
 	return ObjectAwait[T]{h.ObjectHandle.With(options), h.await}
+}
+
+// Within is With for a timeout alone.
+func (h ObjectAwait[T]) Within(timeout time.Duration) ObjectAwait[T] {
+	return h.With(waiter.Options{Timeout: timeout})
+}
+
+// Described makes each failure start with a description.
+func (h ObjectAwait[T]) Described(format string, args ...any) ObjectAwait[T] {
+	return ObjectAwait[T]{h.ObjectHandle.Described(format, args...), h.await}
 }
 
 // Delete deletes the object, its dependents in the background unless told otherwise, and waits as Gone does.
@@ -201,7 +242,17 @@ func (h ListAwait[T]) With(options waiter.Options) ListAwait[T] {
 	return ListAwait[T]{h.ListHandle.With(options), h.await}
 }
 
-// WithGomega returns an Await whose Should and ShouldStay fail through g, as a test without Ginkgo needs.
+// Within is With for a timeout alone.
+func (h ListAwait[T]) Within(timeout time.Duration) ListAwait[T] {
+	return h.With(waiter.Options{Timeout: timeout})
+}
+
+// Described makes each failure start with a description.
+func (h ListAwait[T]) Described(format string, args ...any) ListAwait[T] {
+	return ListAwait[T]{h.ListHandle.Described(format, args...), h.await}
+}
+
+// WithGomega returns an Await whose Should methods fail through g, as a test without Ginkgo needs.
 func (a *Await) WithGomega(g gomega.Gomega) *Await {
 	with := *a
 	with.expect = g.Expect
@@ -209,6 +260,22 @@ func (a *Await) WithGomega(g gomega.Gomega) *Await {
 		with.helper = t.THelper
 	}
 	return &with
+}
+
+// ShouldBe is Until, but fails the test. It returns the version that passed.
+func (h ObjectAwait[T]) ShouldBe(ctx context.Context, conditions ...waiter.Condition[T]) T {
+	h.await.helper()
+	obj, err := waiter.AwaitVersion(ctx, h.ObjectHandle, conditions...)
+	h.await.expect(waiter.ForGomega(err)).WithOffset(1).To(gomega.Succeed())
+	return obj
+}
+
+// ShouldMatch is ShouldBe for a Gomega matcher.
+func (h ObjectAwait[T]) ShouldMatch(ctx context.Context, matcher gomega.OmegaMatcher) T {
+	h.await.helper()
+	obj, err := waiter.AwaitVersion(ctx, h.ObjectHandle, waiter.Match[T](matcher))
+	h.await.expect(waiter.ForGomega(err)).WithOffset(1).To(gomega.Succeed())
+	return obj
 }
 
 // Should waits until the object exists and body passes, and otherwise fails the test. body reads the object's own variable.
@@ -221,6 +288,12 @@ func (h ObjectAwait[T]) Should(ctx context.Context, body func(g gomega.Gomega)) 
 func (h ObjectAwait[T]) ShouldStay(ctx context.Context, period time.Duration, body func(g gomega.Gomega)) {
 	h.await.helper()
 	h.await.expect(h.KeepsPassing(ctx, period, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+}
+
+// ShouldBe is Until, but fails the test.
+func (h ListAwait[T]) ShouldBe(ctx context.Context, count waiter.Count, conditions ...waiter.Condition[T]) {
+	h.await.helper()
+	h.await.expect(waiter.ForGomega(h.ListHandle.Until(ctx, count, conditions...))).WithOffset(1).To(gomega.Succeed())
 }
 
 // Should waits until body passes, and otherwise fails the test. body reads the list's own variable.
@@ -239,7 +312,7 @@ func waiterBody(body func(gomega.Gomega)) func(waiter.TestingT) {
 	if body == nil {
 		return nil
 	}
-	return func(t waiter.TestingT) { body(gomega.NewWithT(t)) }
+	return func(t waiter.TestingT) { body(waiterGomega{gomega.NewWithT(t), t}) }
 }
 
 func waiterListRequest(options []ctrlclient.ListOption) *waiter.ListRequest {
@@ -260,6 +333,12 @@ func waiterAwaitClient(c ctrlclient.Client) *waiter.AwaitClient {
 		Scheme:       c.Scheme(),
 		Update:       func(ctx context.Context, obj waiter.Object) error { return c.Update(ctx, obj) },
 		UpdateStatus: func(ctx context.Context, obj waiter.Object) error { return c.Status().Update(ctx, obj) },
+		Patch: func(ctx context.Context, obj waiter.Object, patch []byte) error {
+			return c.Patch(ctx, obj, ctrlclient.RawPatch(ctrlclient.Merge.Type(), patch))
+		},
+		PatchStatus: func(ctx context.Context, obj waiter.Object, patch []byte) error {
+			return c.Status().Patch(ctx, obj, ctrlclient.RawPatch(ctrlclient.Merge.Type(), patch))
+		},
 		Delete: func(ctx context.Context, obj waiter.Object, options *metav1.DeleteOptions) error {
 			return c.Delete(ctx, obj, &ctrlclient.DeleteOptions{
 				GracePeriodSeconds: options.GracePeriodSeconds,
@@ -284,7 +363,27 @@ func That[T waiter.Object](body func(g gomega.Gomega, obj T)) waiter.Condition[T
 	if body == nil {
 		return nil
 	}
-	return waiter.Assert(func(t waiter.TestingT, obj T) { body(gomega.NewWithT(t), obj) })
+	return waiter.Assert(func(t waiter.TestingT, obj T) { body(waiterGomega{gomega.NewWithT(t), t}, obj) })
+}
+
+// waiterGomega lets the runtime hear whether a matcher said no, or gave an error.
+type waiterGomega struct {
+	gomega.Gomega
+	t waiter.TestingT
+}
+
+func (g waiterGomega) Ω(actual any, extra ...any) gomega.Assertion {
+	return g.ExpectWithOffset(0, actual, extra...)
+}
+
+func (g waiterGomega) Expect(actual any, extra ...any) gomega.Assertion {
+	return g.ExpectWithOffset(0, actual, extra...)
+}
+
+func (g waiterGomega) ExpectWithOffset(offset int, actual any, extra ...any) gomega.Assertion {
+	return waiter.Expect[gomega.OmegaMatcher](g.t, offset, func(t waiter.TestingT) gomega.Assertion {
+		return gomega.NewWithT(t).Expect(actual, extra...)
+	})
 }
 
 // PredicateFilter turns controller-runtime predicates into a handler's filter, which passes an event if all of them do.
@@ -310,14 +409,16 @@ func waiterReader(c ctrlclient.Reader) *waiter.Reader {
 		return nil
 	}
 	options := func(request waiter.ListRequest) *ctrlclient.ListOptions {
-		return &ctrlclient.ListOptions{Namespace: request.Namespace, LabelSelector: request.Labels, Raw: request.Raw}
+		return &ctrlclient.ListOptions{
+			Namespace: request.Namespace, LabelSelector: request.Labels, Limit: request.Raw.Limit, Continue: request.Raw.Continue, Raw: request.Raw,
+		}
 	}
 	reader := &waiter.Reader{
 		Get: func(ctx context.Context, key ctrlclient.ObjectKey, into waiter.Object) error {
-			return c.Get(ctx, key, into)
+			return c.Get(ctx, key, into, waiter.ReadOptions(ctx, &ctrlclient.GetOptions{}))
 		},
 		List: func(ctx context.Context, request waiter.ListRequest, into waiter.ObjectList) error {
-			return c.List(ctx, into, options(request))
+			return c.List(ctx, into, waiter.ReadOptions(ctx, options(request)))
 		},
 	}
 	if c, ok := c.(ctrlclient.Client); ok {

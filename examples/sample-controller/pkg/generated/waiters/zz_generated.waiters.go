@@ -20,6 +20,8 @@ var waiterKindFoo = waiter.Kind[*samplecontrollerv1alpha1.Foo, *samplecontroller
 	},
 }
 
+func init() { waiterKindFoo.Declare() }
+
 // WaitForFooState waits until the named Foo meets all the conditions, and returns it.
 func WaitForFooState(ctx context.Context, client waiter.Client[*samplecontrollerv1alpha1.FooList], name string, options waiter.Options, condition waiter.Condition[*samplecontrollerv1alpha1.Foo], more ...waiter.Condition[*samplecontrollerv1alpha1.Foo]) (*samplecontrollerv1alpha1.Foo, error) {
 	return waiterKindFoo.WaitForState(ctx, client, name, options, condition, more...)

@@ -1,0 +1,50 @@
+package waiter
+
+import (
+	"fmt"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
+)
+
+// Described returns an Awaiter whose failures start with a description. Without args, format is taken as it is.
+func (a *Awaiter) Described(format string, args ...any) *Awaiter {
+	if a == nil {
+		return nil
+	}
+	description := format
+	if len(args) > 0 {
+		description = fmt.Sprintf(format, args...)
+	}
+	with := *a
+	with.description = text.Join(": ", a.description, text.Block(description))
+	return &with
+}
+
+// describe is the last step of every method.
+func (a *Awaiter) describe(err error) error {
+	if err == nil || a == nil || a.description == "" {
+		return err
+	}
+	return &formattedError{text: a.description + "\n" + err.Error(), err: err}
+}
+
+// ForGomega returns an error that Gomega's Succeed shows as it is, or nil if err is. It is for generated code.
+func ForGomega(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &formattedError{text: err.Error(), err: err}
+}
+
+// formattedError has a text that is meant to be read whole.
+type formattedError struct {
+	text string
+	err  error
+}
+
+func (e *formattedError) Error() string { return e.text }
+
+func (e *formattedError) Unwrap() error { return e.err }
+
+// FormattedGomegaError makes Gomega's Succeed show the text as it is.
+func (e *formattedError) FormattedGomegaError() string { return e.text }
