@@ -98,6 +98,7 @@ func (a *Awaiter) kindOf(obj Object) (awaitedKind, error) {
 	}
 	item := reflect.TypeOf(obj)
 	if k, ok := a.byType[item]; ok {
+		k.gvk = gvk // A scheme may register a Go type under any group.
 		return k, nil
 	}
 	generated, isGenerated := a.kinds[gvk]

@@ -35,10 +35,12 @@ type call struct {
 	kindInfo
 	helper    helper
 	namespace string
-	selector  Selector
-	options   Options
-	checks    []verdict.Check
-	config    stream.Config
+	// scope is the namespace also of a client that does not tell, if that can be found out.
+	scope    string
+	selector Selector
+	options  Options
+	checks   []verdict.Check
+	config   stream.Config
 }
 
 func newCall[L runtime.Object](h helper, kind kindInfo, client Client[L], selector Selector, options Options, checks []verdict.Check) (*call, error) {
@@ -70,6 +72,7 @@ func (c *call) configure(b binding) error {
 			return errors.New("the client has no namespace, so a name does not say which object is meant; give the client one")
 		}
 	}
+	c.scope = cmp.Or(c.namespace, b.scope)
 	if c.gvk.Kind == "" {
 		c.gvk = readiness.KindOf(object.New(b.item))
 	}
@@ -85,7 +88,7 @@ func (c *call) configure(b binding) error {
 	if c.onlyName() != "" {
 		quickRead = quickReadOfOneName
 	}
-	if c.helper.named || b.hasNamespace { // For the first, a second object of the name ends the wait.
+	if c.helper.named || b.scope != "" { // For the first, a second object of the name ends the wait.
 		filter.InOneNamespace()
 	}
 	// The other helpers conclude nothing from a resource that is not served.

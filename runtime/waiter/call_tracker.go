@@ -120,7 +120,7 @@ func (t *tracker) cacheHint() string {
 func (t *tracker) explain() *Error {
 	e := &Error{
 		GVK: t.gvk, Namespace: t.namespace, Elapsed: time.Since(t.started), Quiet: time.Since(t.changed),
-		Listed: t.listed, LastAPIError: t.lastAPIError(), Recovered: t.hasRecovered(), Polling: t.polling, hint: t.cacheHint(),
+		Listed: t.listed, LastAPIError: t.lastAPIError(), Recovered: t.hasRecovered(), Polling: t.polling, hint: t.cacheHint(), scope: t.call.scope,
 	}
 	if t.call.helper.named {
 		e.Name = t.call.onlyName()

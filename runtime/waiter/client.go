@@ -38,8 +38,8 @@ type binding struct {
 	item reflect.Type
 	// namespace is nil if the client does not tell.
 	namespace *string
-	// hasNamespace is set for a dynamic client that has one.
-	hasNamespace bool
+	// scope is the namespace of a dynamic client that has one.
+	scope string
 	// version is empty if the client does not tell.
 	version schema.GroupVersion
 	// servedElsewhere is nil if the client cannot look for other versions of its kind.
@@ -88,7 +88,7 @@ func (b *binding) discover(client any) {
 	case interface{ Namespace() string }: // Their fakes.
 		namespace = c.Namespace()
 	default:
-		b.version, b.hasNamespace = scopeOf(reflect.ValueOf(client), 0)
+		b.version, b.scope = scopeOf(reflect.ValueOf(client), 0)
 		return
 	}
 	b.namespace = &namespace

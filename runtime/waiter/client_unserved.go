@@ -37,27 +37,28 @@ func (b *binding) doubt(kind schema.GroupVersionKind, requireServed bool) source
 // maxWrappers bounds the search of scopeOf.
 const maxWrappers = 4
 
-// scopeOf returns the API version of a dynamic or metadata client, and whether it has a namespace, also through
+// scopeOf returns the API version of a dynamic or metadata client, and its namespace, also through
 // structs that embed one. Neither the clients nor their errors tell those, so they are read from its fields. If
 // client-go drops those, the results are zero.
-func scopeOf(client reflect.Value, wrappers int) (_ schema.GroupVersion, hasNamespace bool) {
+func scopeOf(client reflect.Value, wrappers int) (_ schema.GroupVersion, namespace string) {
 	for client.Kind() == reflect.Pointer || client.Kind() == reflect.Interface {
 		client = client.Elem()
 	}
 	if client.Kind() != reflect.Struct || wrappers > maxWrappers {
-		return schema.GroupVersion{}, false
+		return schema.GroupVersion{}, ""
 	}
 	for i := range client.NumField() {
 		switch member, value := client.Type().Field(i), client.Field(i); {
 		case member.Name == "resource" && member.Type == reflect.TypeFor[schema.GroupVersionResource]():
-			namespace := client.FieldByName("namespace")
-			return schema.GroupVersion{Group: value.FieldByName("Group").String(), Version: value.FieldByName("Version").String()},
-				namespace.Kind() == reflect.String && namespace.Len() > 0
+			if scope := client.FieldByName("namespace"); scope.Kind() == reflect.String {
+				namespace = scope.String()
+			}
+			return schema.GroupVersion{Group: value.FieldByName("Group").String(), Version: value.FieldByName("Version").String()}, namespace
 		case member.Anonymous:
-			if version, hasNamespace := scopeOf(value, wrappers+1); version.Version != "" {
-				return version, hasNamespace
+			if version, namespace := scopeOf(value, wrappers+1); version.Version != "" {
+				return version, namespace
 			}
 		}
 	}
-	return schema.GroupVersion{}, false
+	return schema.GroupVersion{}, ""
 }

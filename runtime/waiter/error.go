@@ -109,6 +109,8 @@ type Error struct {
 	events  []string
 	// isShort says that an object that should be there is not, and awaitsDeletion that those that are there should not be.
 	isShort, awaitsDeletion bool
+	// scope is the client's namespace, also where Namespace is empty.
+	scope string
 	// hint is a likely mistake, or a likely cause that the client does not reveal.
 	hint string
 	// omittedTransitions counts those that History has dropped.

@@ -1,6 +1,7 @@
 package waiter
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,13 +43,14 @@ func (e *Error) subjects() (subjects []causes.Subject, named bool) {
 		if e.awaitsDeletion {
 			s.Owners = details.owners
 		} else if !wasSeen && r.UID == "" {
+			s.Namespace = cmp.Or(s.Namespace, e.scope)
 			s.IsMissing = true
 			s.Waited = e.Elapsed
 		}
 		subjects = append(subjects, s)
 	}
 	if e.isShort && !e.awaitsDeletion {
-		subjects = append(subjects, causes.Subject{Kind: e.GVK.Kind, Namespace: e.Namespace, Name: e.Name, IsMissing: true, Waited: e.Elapsed})
+		subjects = append(subjects, causes.Subject{Kind: e.GVK.Kind, Namespace: cmp.Or(e.Namespace, e.scope), Name: e.Name, IsMissing: true, Waited: e.Elapsed})
 	}
 	return subjects, e.Object != nil
 }
@@ -86,7 +88,7 @@ func (e *Error) writeRootCauses(b *strings.Builder) {
 		tree = append(tree, cause)
 	}
 	label := "because:"
-	for _, line := range causes.Describe(tree, e.Namespace) {
+	for _, line := range causes.Describe(tree, cmp.Or(e.Namespace, e.scope)) {
 		fmt.Fprintf(b, "\n  %-8s %s", label, text.Line(line, maxLine))
 		label = ""
 	}

@@ -86,13 +86,16 @@ func TestWithinAndDescribed(t *testing.T) {
 		a := await.StatefulSetAt(s.key("a"))
 		var line int
 		for _, fail := range []func(){
-			func() { line = nextLine() - 1; a.Within(moment).Described("after %d", 2).ShouldBe(t.Context()) },
 			func() {
-				line = nextLine() - 1
+				line = nextLine()
+				a.Within(moment).Described("after %d", 2).ShouldBe(t.Context())
+			},
+			func() {
+				line = nextLine()
 				a.Described("after 2").Within(moment).ShouldMatch(t.Context(), gomega.BeNil())
 			},
 			func() {
-				line = nextLine() - 1
+				line = nextLine()
 				list.Within(moment).Described("after %s", "2").ShouldBe(t.Context(), waiter.All())
 			},
 		} {

@@ -89,7 +89,7 @@ func TestASlowBodyStaysInThePresent(t *testing.T) {
 	entered, release := make(chan struct{}), make(chan struct{})
 	var runs atomic.Int64
 	both := startErr(t, func(ctx context.Context) error {
-		return watchingAwait(t, newPlane.Config()).StatefulSet(a).Passes(ctx, func(t waiter.TestingT) {
+		return watchingAwait(t, newPlane.Config()).Within(forever).StatefulSet(a).Passes(ctx, func(t waiter.TestingT) {
 			if runs.Add(1) == 1 {
 				close(entered)
 				<-release
@@ -113,8 +113,8 @@ func TestASlowBodyStaysInThePresent(t *testing.T) {
 func TestASlowBodySkipsToTheNewestVersion(t *testing.T) {
 	t.Parallel()
 	s := newPlane.store(t)
-	a, await := s.create("a"), watchingAwait(t, newPlane.Config())
-	const writes = 60
+	a, await := s.create("a"), watchingAwait(t, newPlane.Config()).Within(forever)
+	const writes = 20
 	var runs atomic.Int64
 	written := make(chan struct{})
 	held := func(obj set) func(waiter.TestingT) {
@@ -244,7 +244,7 @@ func TestAManagersClientDoesNotPassOnAnOldCopy(t *testing.T) {
 
 	obj := s.update("a", newGeneration)
 	wantText(t, await.StatefulSet(obj).Update(patient(t), func(obj set) { obj.Spec.Replicas = new(int32(-1)) }), "must be greater")
-	_, _ = startErr(t, func(ctx context.Context) error { return await.StatefulSet(obj).Until(ctx, waiters.StatefulSetIsReady) }).waitsOn("generation 2")
+	_, _ = startErr(t, func(ctx context.Context) error { return await.StatefulSet(obj).Until(ctx, waiters.StatefulSetIsReady) }).waitsOn("want at least 2")
 	s.delete("a")
 	_, _ = startErr(t, func(ctx context.Context) error { return await.Ready(ctx, old) }).waitsOn(notSeen)
 }

@@ -23,6 +23,7 @@ type cause struct {
 	Reason                string
 	Events, Log           []string
 	Children              []cause
+	Container             string
 }
 
 func holding(objects ...runtime.Object) Cluster {

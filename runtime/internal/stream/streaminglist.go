@@ -30,6 +30,7 @@ func (s *Stream) streamingList(ctx context.Context) error {
 	case s.retry.noStreamingLists:
 		return nil // A List will meet the error again, if it is a real one.
 	default:
+		s.retry.throttled = false // The read may only have been slow, and the server may refuse nothing but watches.
 		return s.acceptRead(snap, err)
 	}
 }
