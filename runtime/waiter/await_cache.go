@@ -92,16 +92,16 @@ func (b *bypass) get(ctx context.Context, name string) (Object, error) {
 var cachePause = utilwait.Backoff{Duration: 2 * time.Millisecond, Factor: 1.5, Steps: 12}
 
 // awaitCache returns once the cache has what the server had at the call, so that the caller's next read
-// agrees with a wait that has passed. If uid is set, only the object that has it counts.
-func (b *bypass) awaitCache(ctx context.Context, read readFunc, uid types.UID) error {
+// agrees with a wait that has passed. If counts is set, only those objects do.
+func (b *bypass) awaitCache(ctx context.Context, read readFunc, counts func(Object) bool) error {
 	if !b.isUsed.Load() {
 		return nil
 	}
 	wanted := map[types.UID]objectVersion{}
 	var behind string
 	err := cachePause.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
-		cached, cacheErr := readAll(ctx, b.cache, read, uid)
-		live, liveErr := readAll(ctx, b.server, read, uid)
+		cached, cacheErr := readAll(ctx, b.cache, read, counts)
+		live, liveErr := readAll(ctx, b.server, read, counts)
 		if err := errors.Join(cacheErr, liveErr); err != nil {
 			behind = cmp.Or(behind, err.Error())
 			return false, nil
@@ -116,7 +116,7 @@ func (b *bypass) awaitCache(ctx context.Context, read readFunc, uid types.UID) e
 	return nil
 }
 
-func readAll(ctx context.Context, from source.Source, read readFunc, uid types.UID) (map[types.UID]Object, error) {
+func readAll(ctx context.Context, from source.Source, read readFunc, counts func(Object) bool) (map[types.UID]Object, error) {
 	answer, err := source.Interruptibly(ctx, func() (runtime.Object, error) { return read(ctx, from) })
 	if source.IsUnserved(err) {
 		return nil, nil
@@ -130,7 +130,7 @@ func readAll(ctx context.Context, from source.Source, read readFunc, uid types.U
 	}
 	objects := map[types.UID]Object{}
 	for _, item := range items {
-		if obj := item.(Object); uid == "" || obj.GetUID() == uid {
+		if obj := item.(Object); counts == nil || counts(obj) {
 			objects[obj.GetUID()] = obj
 		}
 	}

@@ -62,7 +62,7 @@ func (t awaitTarget) freeName(ctx context.Context, deletion *metav1.DeleteOption
 			return withCause(ctx, err)
 		}
 		if holder, readErr = reader.get(ctx, id.key.Name); source.IsUnserved(readErr) {
-			return reader.awaitCache(ctx, getting(id.key.Name), "")
+			return reader.awaitCache(ctx, getting(id.key.Name), nil)
 		} else if apierrors.IsForbidden(readErr) { // The caller may have only the right to list.
 			return t.awaitGone(ctx, []awaitTarget{t}, nil)
 		}
@@ -127,7 +127,9 @@ func (a *Awaiter) awaitGone(ctx context.Context, targets []awaitTarget, deletion
 		}
 	}
 	last, failure := waitForAllDeleted(ctx, calls, targets[0].isName)
-	showLast(targets, calls, last)
+	for i, t := range targets {
+		t.showLast(ids[i], last[i])
+	}
 	if failure != nil {
 		return options.diagnose(ctx, failure)
 	}

@@ -77,8 +77,8 @@ func (t awaitTarget) untilEvent(ctx context.Context, like EventLike) error {
 	c.config.PollQuicklyAtFirst = true
 	w := newWait(ctx, c, 0)
 	err = w.run(ctx, &eventGoal{newListGoal(w, AtLeast(1)), events, like})
-	if obj := events.subject.Load(); obj != nil && id.given.isAheadOf(*obj).Kind == verdict.NoDoubt {
-		replace(t.obj, *obj)
+	if obj := events.subject.Load(); obj != nil {
+		t.showLast(id, *obj)
 	}
 	return err
 }

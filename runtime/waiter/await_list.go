@@ -113,7 +113,7 @@ func (s awaitSelection) wait(ctx context.Context, h helper, period time.Duration
 	if name := c.onlyName(); name != "" && (s.request.Namespace != "" || kind.generated && !kind.namespaced) {
 		read = getting(name)
 	}
-	return bypass.awaitCache(ctx, read, "")
+	return bypass.awaitCache(ctx, read, nil)
 }
 
 // selectorOf turns controller-runtime's list options into a Selector.

@@ -12,7 +12,7 @@ import (
 )
 
 // Ready waits, on one deadline, until all the objects are ready at the same time. They may be of any
-// kinds, typed or unstructured, and a kind's CRD may be among them. It reads only those names. A Job or
+// kinds, typed or unstructured, and a kind's CRD may be among them. It needs rights only on those names. A Job or
 // Pod that has finished stays done when it is removed. A failure lists every object that is not ready.
 func (a *Awaiter) Ready(ctx context.Context, objects ...Object) error {
 	return a.describe(a.ready(ctx, objects))
@@ -39,21 +39,34 @@ func (a *Awaiter) ready(ctx context.Context, objects []Object) error {
 
 	each := options
 	each.Diagnose = nil
-	calls := make([]objectCall, len(ids))
-	for i, id := range ids {
-		if calls[i], err = a.callOn(collector, id, each, []verdict.Check{id.isReady}); err != nil {
-			return err
+	all := NewCollector(ctx, CollectorOptions{})
+	all.hasOnlyNames = true
+	defer all.Stop()
+	sets := a.readTogether(ctx, ids)
+	for _, set := range sets {
+		if err := set.collect(a, all, each); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
-	last, err := collectAndWait(ctx, calls)
-	showLast(targets, calls, last)
+	err = all.Wait(ctx)
+	all.state.Lock()
+	for i, set := range sets {
+		for _, r := range all.rowSets[i].rows {
+			for _, at := range set.positions[r.Name] {
+				targets[at].showLast(ids[at], r.Object)
+			}
+		}
+	}
+	all.state.Unlock()
 	if failure := new(Error); errors.As(err, &failure) {
 		return options.diagnose(ctx, failure)
 	}
-	if err != nil {
-		return err
+	for _, set := range sets {
+		if err == nil {
+			err = set.awaitCache(ctx)
+		}
 	}
-	return awaitCaches(ctx, calls)
+	return err
 }
 
 func (id identity) isReady(obj object.Object) verdict.Verdict {
@@ -69,28 +82,6 @@ func (id identity) isReady(obj object.Object) verdict.Verdict {
 
 func (id identity) hasFinished(obj Object) bool {
 	return readiness.HasFinishedWell(id.kind.gvk.GroupKind(), obj)
-}
-
-// collectAndWait is one Wait for calls of one name each. It returns the last version that each saw.
-func collectAndWait(ctx context.Context, calls []objectCall) ([]Object, error) {
-	c := NewCollector(ctx, CollectorOptions{})
-	c.hasOnlyNames = true
-	defer c.Stop()
-	for _, call := range calls {
-		if err := c.add(call.call, call.id.hasFinished); err != nil {
-			return nil, cmp.Or(context.Cause(ctx), err)
-		}
-	}
-	err := c.Wait(ctx)
-	last := make([]Object, len(calls))
-	c.state.Lock()
-	defer c.state.Unlock()
-	for i, set := range c.rowSets {
-		for _, r := range set.rows {
-			last[i] = r.Object
-		}
-	}
-	return last, err
 }
 
 func awaitCaches(ctx context.Context, calls []objectCall) error {
@@ -110,12 +101,10 @@ func (a *Awaiter) targets(objects []Object) []awaitTarget {
 	return targets
 }
 
-// showLast gives each caller's object the last version that its call saw, unless that is an older one.
-func showLast(targets []awaitTarget, calls []objectCall, last []Object) {
-	for i, obj := range last {
-		if obj != nil && calls[i].id.given.isAheadOf(obj).Kind == verdict.NoDoubt {
-			replace(targets[i].obj, obj)
-		}
+// showLast gives the caller's object the last version that was seen, if any, unless that is an older one.
+func (t awaitTarget) showLast(id identity, last Object) {
+	if last != nil && id.given.isAheadOf(last).Kind == verdict.NoDoubt {
+		replace(t.obj, last)
 	}
 }
 

@@ -53,9 +53,7 @@ func (t awaitTarget) patch(ctx context.Context, ofStatus bool, change func(Objec
 	defer cancel()
 	p := &patcher{awaitTarget: t, id: id, options: options, ofStatus: ofStatus, change: change, reader: t.newBypass(id.kind, id.key.Namespace, objectVersion{})}
 	err = p.run(ctx)
-	if p.latest != nil && id.given.isAheadOf(p.latest).Kind == verdict.NoDoubt {
-		replace(t.obj, p.latest)
-	}
+	t.showLast(id, p.latest)
 	if err != nil {
 		return fmt.Errorf("patching %s: %w", id, withCause(ctx, err))
 	}

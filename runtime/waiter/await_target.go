@@ -103,7 +103,8 @@ func requireNoNamespace(obj object.Object) verdict.Verdict {
 
 // awaitCache is the last step of a wait that has passed.
 func (c objectCall) awaitCache(ctx context.Context) error {
-	if err := c.bypass.awaitCache(ctx, getting(c.id.key.Name), c.options.UID); err != nil {
+	isMeant := func(obj Object) bool { return c.options.UID == "" || obj.GetUID() == c.options.UID }
+	if err := c.bypass.awaitCache(ctx, getting(c.id.key.Name), isMeant); err != nil {
 		return fmt.Errorf("%s: %w", c.id, err)
 	}
 	return nil

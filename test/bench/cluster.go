@@ -82,6 +82,7 @@ func inParallel(n int, write func(i int) error) error {
 type clients struct {
 	core    *corev1client.CoreV1Client
 	dynamic *dynamic.DynamicClient
+	config  *rest.Config
 
 	requests, watches, openWatches atomic.Int64
 }
@@ -90,6 +91,7 @@ func newClients(config *rest.Config) *clients {
 	c := &clients{}
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return countingTransport{c, next} })
+	c.config = config
 	c.core, c.dynamic = corev1client.NewForConfigOrDie(config), dynamic.NewForConfigOrDie(config)
 	return c
 }

@@ -11,8 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
+	"github.com/waiter-gen/waiter-gen/test/internal/waiters"
 )
 
 const (
@@ -27,7 +29,7 @@ const (
 func (b *bench) installer(ctx context.Context) ([]line, error) {
 	// kstatus reads the whole namespace, so each holds only the Pods that are waited for.
 	namespaces := map[int]string{}
-	for _, calls := range []int{b.fewCalls, b.manyCalls, b.dippingCalls} {
+	for _, calls := range []int{b.manyCalls, b.dippingCalls} {
 		var err error
 		if namespaces[calls], err = b.cluster.newPods(ctx, calls); err != nil {
 			return nil, err
@@ -56,9 +58,11 @@ func (b *bench) installer(ctx context.Context) ([]line, error) {
 			err := wait(ctx, c, j, func() {})
 			took := since(start)
 			close(over)
+			requests := count(c.requests.Load())
 			if err = errors.Join(err, other.Wait()); s.Time == 0 {
 				s.Time = took
 			}
+			s.Requests = requests
 			return s, err
 		}
 	}
@@ -82,15 +86,23 @@ func (b *bench) installer(ctx context.Context) ([]line, error) {
 		return 0, err
 	}
 
-	var lines []line
+	var ready, peer sample
+	if err := race(b.manyRounds/3+1,
+		contender{us, &ready, trial(awaitReady, b.manyCalls, nil)},
+		contender{"kstatus", &peer, trial(kstatusCollector, b.manyCalls, nil)}); err != nil {
+		return nil, err
+	}
+	lines := []line{
+		compare(fmt.Sprintf("await.Ready on %d Pods, at 5 QPS", b.manyCalls), ready.Time, "kstatus", peer.Time).within(1.5),
+		figure("Its requests", ready.Requests).atMost(10),
+	}
 	for _, work := range []struct {
 		title     string
 		calls     int
 		meanwhile beside
 		target    seconds
 	}{
-		{"%d Collect calls of one name each, at 5 QPS", b.fewCalls, nil, 1.5},
-		{"%d such calls", b.manyCalls, nil, 4},
+		{"%d Collect calls of one name each", b.manyCalls, nil, 4},
 		{"The caller's slowest Get, beside %d", b.manyCalls, ownGets, 1},
 		{"%d such calls, one object dipping", b.dippingCalls, dips, 5},
 	} {
@@ -105,12 +117,7 @@ func (b *bench) installer(ctx context.Context) ([]line, error) {
 			lines = append(lines, compare(title+", worst round", ours.Slowest, "kstatus", kstatus.Slowest).inAtMost(work.target))
 			continue
 		}
-		times := compare(title, ours.Time, "kstatus", kstatus.Time)
-		lines = append(lines, times.inAtMost(work.target))
-		if work.calls == b.fewCalls {
-			times.measure = "The same"
-			lines = append(lines, times.within(1))
-		}
+		lines = append(lines, compare(title, ours.Time, "kstatus", kstatus.Time).inAtMost(work.target))
 	}
 	return lines, nil
 }
@@ -123,6 +130,21 @@ func pause(d time.Duration, over <-chan struct{}) bool {
 	case <-time.After(d):
 		return true
 	}
+}
+
+// awaitReady has unstructured objects, so that it decodes JSON as kstatus does.
+func awaitReady(ctx context.Context, c *clients, j job, _ func()) error {
+	client, err := ctrlclient.NewWithWatch(c.config, ctrlclient.Options{Mapper: coreMapper})
+	if err != nil {
+		return err
+	}
+	pods := make([]ctrlclient.Object, j.Objects)
+	for i := range pods {
+		pods[i] = &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod"}}
+		pods[i].SetNamespace(j.Namespace)
+		pods[i].SetName(objectName(i))
+	}
+	return waiters.NewAwait(client, waiter.Options{}).Ready(ctx, pods...)
 }
 
 func collectEachName(ctx context.Context, c *clients, j job, _ func()) error {

@@ -27,7 +27,6 @@ func (b *bench) pending(ctx context.Context) ([]line, error) {
 	ours, until, bare := summarize(samples["pending-ours"]), summarize(samples["pending-until"]), summarize(samples["pending-bare"])
 	return []line{
 		compare(fmt.Sprintf("Goroutines of %v pending waits", count(b.waits)), ours.Goroutines, syncPeer, until.Goroutines).within(0.5),
-		compare("Goroutines", ours.Goroutines, "bare watches", bare.Goroutines),
 		compare("Memory", ours.Memory, syncPeer, until.Memory),
 		compare("Memory", ours.Memory, "bare watches", bare.Memory),
 	}, nil

@@ -18,8 +18,7 @@ type row struct {
 type fixture int
 
 const (
-	nothing fixture = iota
-	aCluster
+	aCluster fixture = iota
 	aWorkspace
 )
 
@@ -35,8 +34,7 @@ var rows = []row{
 	{"pending", aCluster, (*bench).pending},
 	{"journal", aCluster, (*bench).journal},
 	{"sets", aCluster, (*bench).sets},
-	{"observer", nothing, (*bench).observer},
-	{"rules", nothing, (*bench).rules},
+	{"causes", aCluster, (*bench).causes},
 	{"generate-api", aWorkspace, (*bench).generateAPI},
 	{"generate-package", aWorkspace, (*bench).generatePackage},
 	{"generate-scale", aWorkspace, (*bench).generateScale},
@@ -52,11 +50,10 @@ type size struct {
 	pollLimit time.Duration
 	longWait  time.Duration
 	// The Collect calls of an installer, and those of the run in which one object dips.
-	fewCalls, manyCalls, dippingCalls int
-	pods                              int // And then growth times as many.
-	events                            int
-	listedPods, journalled            int
-	outageTime                        time.Duration
+	manyCalls, dippingCalls int
+	pods                    int // And then growth times as many.
+	listedPods, journalled  int
+	outageTime              time.Duration
 
 	wholeAPI       string
 	syntheticKinds int // And then growth times as many.
@@ -67,18 +64,18 @@ const growth = 10
 
 var full = size{
 	manyRounds: 75, someRounds: 9, fewRounds: 3,
-	waits: 1000, pollLimit: 2 * time.Second, pods: 1000, events: 200_000, outageTime: 2 * time.Second,
+	waits: 1000, pollLimit: 2 * time.Second, pods: 1000, outageTime: 2 * time.Second,
 	listedPods: 5000, journalled: 100_000,
-	fewCalls: 60, manyCalls: 200, dippingCalls: 20, longWait: 10 * time.Second,
+	manyCalls: 200, dippingCalls: 20, longWait: 10 * time.Second,
 	wholeAPI: "k8s.io/api/...", syntheticKinds: 200,
 	compiledAPIs: []string{appsAPI, "k8s.io/api/core/v1", "k8s.io/api/batch/v1", "k8s.io/api/networking/v1", "k8s.io/api/storage/v1"},
 }
 
 var tiny = size{
 	manyRounds: 1, someRounds: 1, fewRounds: 1,
-	waits: 12, pollLimit: time.Second, pods: 3, events: 500, outageTime: 50 * time.Millisecond,
+	waits: 12, pollLimit: time.Second, pods: 3, outageTime: 50 * time.Millisecond,
 	listedPods: 3, journalled: 20,
-	fewCalls: 2, manyCalls: 3, dippingCalls: 2, longWait: 50 * time.Millisecond,
+	manyCalls: 3, dippingCalls: 2, longWait: 50 * time.Millisecond,
 	wholeAPI: appsAPI, syntheticKinds: 2,
 	compiledAPIs: []string{appsAPI},
 }

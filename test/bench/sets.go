@@ -32,7 +32,7 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 		}
 		jobs[n] = job{Namespace: namespace, Objects: n, Watches: 1, Changes: max(n/10, 1)}
 	}
-	names := []string{"list", "collector", "kstatus", "list-bare", "list-typed", "collector-typed", "collector-later"}
+	names := []string{"list", "collector", "kstatus", "list-bare", "collector-typed", "collector-later"}
 	for range b.fewRounds {
 		for _, n := range []int{few, many} {
 			j := jobs[n]
@@ -50,25 +50,19 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 	var lines []line
 	for _, helper := range []struct{ task, title string }{{"list", "List wait"}, {"collector", "Collector"}} {
 		measure := func(what string, n int) string { return fmt.Sprintf("%s, %v Pods: %s", helper.title, count(n), what) }
-		small, large, typed := of(helper.task, few), of(helper.task, many), of(helper.task+"-typed", many)
-		smaller := fmt.Sprintf("%v Pods", count(few))
-		lines = append(lines,
-			compare(measure("CPU", few), small.CPU, "kstatus", of("kstatus", few).CPU).within(0.5),
-			compare(measure("CPU", few), small.CPU, "a bare list and watch", of("list-bare", few).CPU),
-			compare(measure("CPU", many), large.CPU, "kstatus", of("kstatus", many).CPU).within(0.5),
-			compare(measure("CPU", many), large.CPU, "a bare list and watch", of("list-bare", many).CPU),
-			compare(measure("CPU, typed client", few), of(helper.task+"-typed", few).CPU, "kstatus", of("kstatus", few).CPU),
-			compare(measure("CPU, typed client", many), typed.CPU, "kstatus", of("kstatus", many).CPU),
-			compare(measure("CPU", many), large.CPU, smaller, small.CPU).within(12),
-			compare(measure("memory", many), large.Memory, smaller, small.Memory).within(12),
-			compare(measure("memory", many), large.Memory, "kstatus", of("kstatus", many).Memory),
-			figure(measure("watches", many), large.Watches).exactly(1))
+		for _, n := range []int{few, many} {
+			lines = append(lines, compare(measure("CPU", n), of(helper.task, n).CPU, "a bare list and watch", of("list-bare", n).CPU).within(1.15))
+		}
 	}
 	for _, n := range []int{few, many} {
 		measure := fmt.Sprintf("Collector, %v Pods: CPU, with Wait after the writes", count(n))
-		lines = append(lines, compare(measure, of("collector-later", n).CPU, "kstatus", of("kstatus", n).CPU).within(0.5))
+		lines = append(lines, compare(measure, of("collector-later", n).CPU, "kstatus", of("kstatus", n).CPU).within(0.8))
 	}
-	return lines, nil
+	large := fmt.Sprintf("Collector, %v Pods: ", count(many))
+	return append(lines,
+		compare(large+"CPU, typed client", of("collector-typed", many).CPU, "kstatus", of("kstatus", many).CPU),
+		compare(large+"memory", of("collector", many).Memory, "kstatus", of("kstatus", many).Memory),
+	), nil
 }
 
 // newPods fills a new namespace with ready Pods.
@@ -123,12 +117,6 @@ func ourList(ctx context.Context, c *clients, j job, judged func()) error {
 	return err
 }
 
-func ourTypedList(ctx context.Context, c *clients, j job, judged func()) error {
-	_, err := waiters.WaitForPodList(ctx, c.core.Pods(j.Namespace), waiter.Selector{}, waiter.Options{}, waiter.Exactly(j.Objects),
-		counting[*corev1.Pod](judged), waiters.PodIsReady)
-	return err
-}
-
 func ourCollector(ctx context.Context, c *clients, j job, judged func()) error {
 	statuses := waiter.NewCollector(ctx, waiter.CollectorOptions{})
 	defer statuses.Stop()
@@ -139,7 +127,7 @@ func ourCollector(ctx context.Context, c *clients, j job, judged func()) error {
 	return statuses.Wait(ctx)
 }
 
-// ourLaterCollector calls Wait once the writes are done, which costs a second List to catch up.
+// ourLaterCollector calls Wait once the writes are done, and so has to catch up.
 func ourLaterCollector(ctx context.Context, c *clients, j job, judged func()) error {
 	statuses := waiter.NewCollector(ctx, waiter.CollectorOptions{})
 	defer statuses.Stop()

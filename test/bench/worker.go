@@ -44,7 +44,6 @@ var tasks = map[string]task{
 	"pending-until":   crowdOf(untilWithSync),
 	"pending-bare":    crowdOf(bareWatch),
 	"list":            ourList,
-	"list-typed":      ourTypedList,
 	"collector":       ourCollector,
 	"collector-typed": ourTypedCollector,
 	"collector-later": ourLaterCollector,

@@ -130,8 +130,9 @@ func TestASearchAmongManyWarnings(t *testing.T) {
 	wantWithout(t, c.isUnreadyBecause(pod, "no such volume"), "unread")
 
 	c.warn(c.create("v1", "ConfigMap", "orders", ""), "z-cause", `reason: FailedCreate, message: "selector does not match"`)
+	await := watchingAwait(t, newPlane.Config()).With(soon)
 	failure := failsSaying(t, func(ctx context.Context) error {
-		return watchingAwait(t, newPlane.Config()).With(soon).StatefulSet(&appsv1.StatefulSet{}).At(ctrlclient.ObjectKey{Namespace: c.namespace, Name: "orders"}).Until(ctx, waiters.StatefulSetIsReady)
+		return await.StatefulSet(&appsv1.StatefulSet{}).At(ctrlclient.ObjectKey{Namespace: c.namespace, Name: "orders"}).Until(ctx, waiters.StatefulSetIsReady)
 	}, "because: ConfigMap orders", "most Warnings about Pods (past the limit on objects)")
 	if lines := strings.Count(failure.Error(), "\n"); lines > 15 {
 		t.Errorf("the error has %d lines", lines)

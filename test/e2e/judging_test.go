@@ -27,9 +27,6 @@ var (
 	isDown = waiters.StatefulSetHasCondition("Available", "False")
 )
 
-// periodRuns is a part of the report of a call whose period has begun.
-const periodRuns = "held for"
-
 func TestAnOutageDuringAnUpgradeBreaksEveryNegative(t *testing.T) {
 	onEachClient(t, func(t *testing.T, s *suite) {
 		s.create("a", withUID)
@@ -347,7 +344,7 @@ func TestFailuresNameWhatWasWaitedFor(t *testing.T) {
 			gomega.NewWithT(t).Expect(a.ResourceVersion).To(gomega.Equal(unchanged), "\x1b[2J")
 		})
 	})
-	stays.reports(periodRuns)
+	stays.reports(wasSeen)
 	s.update("a", step(2))
 	stays.failsWith(waiter.ErrFailed, "annotation "+stepKey+" changed", `\x1b[2J`)
 

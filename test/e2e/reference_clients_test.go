@@ -21,7 +21,7 @@ import (
 )
 
 // sampling is how far apart two polls may be before the time between them is a gap, with room for the reads themselves.
-const sampling = 2 * time.Second
+const sampling = 3 * time.Second
 
 // modelClient is one sort of client under the model.
 type modelClient struct {

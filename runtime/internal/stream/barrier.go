@@ -71,10 +71,18 @@ func newBarrier(list snapshot, delivered *store, size int) *barrier {
 	return b
 }
 
+// newVersionBarrier is for a read that shows only the resourceVersion. Nothing is then known to be pending,
+// so the watch must be proved complete, whatever depth was asked for.
+func newVersionBarrier(list snapshot) *barrier {
+	list.began.depth = History
+	return &barrier{began: list.began, ended: time.Now(), resourceVersion: list.resourceVersion, timer: time.NewTimer(pendingEventTimeout)}
+}
+
 // observe notes an event with the given resourceVersion, after which the store holds stored, or
 // nil, under key.
 func (b *barrier) observe(key types.NamespacedName, stored object.Object, resourceVersion string) {
 	switch {
+	case b.listed == nil:
 	case !sameVersion(b.listed[key], stored):
 		// If the list is newer than this event and disagrees with it, another event must follow,
 		// such as the deletion of an object that the list never showed.

@@ -41,6 +41,5 @@ func (s *Stream) lookPastCache(ctx context.Context, snap snapshot) error {
 		s.syncTo(snap)
 		return err
 	}
-	s.position.moveTo(snap)
-	return s.followWithoutResourceVersion(ctx, w.Interface)
+	return s.followWithoutResourceVersion(ctx, w.Interface, &snap)
 }

@@ -6,6 +6,10 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
 )
 
+// maxListedToCatchUp is the size of a selection past which it costs less to ask only for the server's
+// resourceVersion, although the proof that the watch has reached that may take a second.
+const maxListedToCatchUp = 500
+
 // startCatchUp makes the read that the watch must reach before CaughtUp can be delivered.
 func (s *Stream) startCatchUp(ctx context.Context, events *eventSource) error {
 	if events.fake {
@@ -13,6 +17,8 @@ func (s *Stream) startCatchUp(ctx context.Context, events *eventSource) error {
 	}
 	snap, err := s.readForCatchUp(ctx, events)
 	switch {
+	case err == nil && snap.isCut:
+		s.catchUp.barrier = newVersionBarrier(snap)
 	case err == nil:
 		s.catchUp.barrier = newBarrier(snap, s.store, s.config.Filter.closedSize(snap.objects))
 	case ctx.Err() == nil && isTransient(err):
@@ -31,6 +37,9 @@ func (s *Stream) readForCatchUp(ctx context.Context, events *eventSource) (snaps
 	// Only a List gives a resourceVersion, which helps to prove that a history is complete.
 	if s.config.GetFirst && !s.config.KeepHistory {
 		read = s.reader.getOrList
+	}
+	if len(s.store.objects) > maxListedToCatchUp && s.canReplay(events) && s.position.remote && !s.replayHasFailed {
+		read = s.reader.listOne
 	}
 	if events.direct == nil || !s.canAvoidRateLimiter() && !s.retry.cachedReads {
 		return s.readInTurn(ctx, read, s.config.StallTimeout)

@@ -28,14 +28,17 @@ func isFromServer(obj object.Object) bool {
 
 // followWithoutResourceVersion follows a watch that cannot start from a resourceVersion, as no
 // fake client's can. Such a watch misses the writes since the last list, so the stream lists again
-// once it is open, and must relist when it ends.
+// once it is open, and must relist when it ends. undelivered is that last list, if it has been held back.
 //
 // A goroutine drains the watch throughout: a fake panics in the writer when 100 events are waiting.
-func (s *Stream) followWithoutResourceVersion(ctx context.Context, w watch.Interface) error {
+func (s *Stream) followWithoutResourceVersion(ctx context.Context, w watch.Interface, undelivered *snapshot) error {
 	events := &eventSource{buffer: newBuffer(), fake: isFakeWatch(w)}
 	stopDraining := events.buffer.drain(w.ResultChan())
 	defer stopDraining()
 
+	if undelivered != nil {
+		s.syncTo(*undelivered)
+	}
 	err := s.listBehindWatch(ctx, events)
 	if err == nil {
 		err = s.follow(ctx, events)

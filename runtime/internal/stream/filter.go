@@ -87,7 +87,7 @@ func (f *Filter) Names() []string { return sets.List(f.names) }
 func (f *Filter) matches(obj object.Object, chosenByServer bool) (bool, error) {
 	if f.namespace != "" && obj.GetNamespace() != "" && obj.GetNamespace() != f.namespace ||
 		len(f.names) > 0 && !f.names.Has(obj.GetName()) ||
-		!f.labels.Matches(labels.Set(obj.GetLabels())) {
+		!f.labels.Empty() && !f.labels.Matches(labels.Set(obj.GetLabels())) {
 		return false, nil
 	}
 	for _, want := range f.fields {

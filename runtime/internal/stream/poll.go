@@ -12,8 +12,8 @@ import (
 
 var errNoWatch = errors.New("the client has no Watch method")
 
-// pollSlack is how late a poll may be. client-go hides a 429 behind a pause of at least a second.
-const pollSlack = time.Second
+// pollSlack is how late a poll may be before the time since the last is a gap. A busy machine can take a second for one read.
+const pollSlack = 2 * time.Second
 
 // poll reads the selection once, and waits for the poll interval or a call of CatchUp.
 func (s *Stream) poll(ctx context.Context) error {

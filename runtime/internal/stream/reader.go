@@ -28,6 +28,8 @@ type snapshot struct {
 	unserved error
 	// remote says that a server answered the read.
 	remote bool
+	// isCut says that there are more objects than these.
+	isCut bool
 	// began is taken before the read, so the snapshot reflects every write that preceded it.
 	began checkpoint
 }
@@ -104,11 +106,22 @@ func (r *reader) get(parent context.Context, timeout time.Duration) (snapshot, e
 // list makes a consistent read of the selection. It does not paginate: servers answer whole lists
 // from their watch cache, and controller-runtime's cache returns a continue token that cannot be used.
 func (r *reader) list(parent context.Context, timeout time.Duration) (snapshot, error) {
+	return r.listUpTo(parent, timeout, 0)
+}
+
+// listOne is list for the sake of the resourceVersion. A client or a server may ignore the limit.
+func (r *reader) listOne(parent context.Context, timeout time.Duration) (snapshot, error) {
+	return r.listUpTo(parent, timeout, 1)
+}
+
+func (r *reader) listUpTo(parent context.Context, timeout time.Duration, limit int64) (snapshot, error) {
 	ctx, cancel := context.WithTimeout(parent, timeout)
 	defer cancel()
 	snap := snapshot{began: r.now()}
+	options := r.filter.options
+	options.Limit = limit
 	ctx, call := r.begin(ctx)
-	list, err := r.source.List(ctx, r.filter.options)
+	list, err := r.source.List(ctx, options)
 	r.finish(parent, call, err)
 	snap.remote = call.wasAnswered()
 	err = explainTimeout(err, call)
@@ -124,6 +137,7 @@ func (r *reader) list(parent context.Context, timeout time.Duration) (snapshot, 
 	}
 	if metadata, err := meta.ListAccessor(list); err == nil {
 		snap.resourceVersion = metadata.GetResourceVersion()
+		snap.isCut = limit > 0 && metadata.GetContinue() != ""
 	}
 	snap.listKind = list.GetObjectKind().GroupVersionKind()
 	// WithAlloc, so that one unchanged object does not keep a whole old list alive.

@@ -116,5 +116,8 @@ func (s *Stream) replayFailed(ctx context.Context, err error) error {
 	b := s.catchUp.barrier
 	s.emit(Change{Type: Retrying, Ticket: b.began.ticket, Err: err})
 	b.timer.Reset(s.retry.backOff(err))
+	if s.replayHasFailed = true; b.listed == nil {
+		s.catchUp.drop()
+	}
 	return nil
 }

@@ -30,7 +30,8 @@ func (s *Stream) streamingList(ctx context.Context) error {
 	case s.retry.noStreamingLists:
 		return nil // A List will meet the error again, if it is a real one.
 	default:
-		s.retry.throttled = false // The read may only have been slow, and the server may refuse nothing but watches.
+		// The read may only have been slow, and the server may refuse nothing but watches.
+		s.retry.throttled = s.retry.throttled && !apierrors.IsTooManyRequests(err)
 		return s.acceptRead(snap, err)
 	}
 }

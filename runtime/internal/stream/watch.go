@@ -12,6 +12,9 @@ import (
 // client-go turns some failures to connect into a watch that closes at once.
 const minHealthyWatch = time.Second
 
+// maxWatchDelay is how long a watch that cannot replay may take to open, before that time is a gap.
+const maxWatchDelay = time.Second
+
 // maxPositionAge is how long a resourceVersion may go without an event or a bookmark before a catch-up
 // gets a newer one. A watch cache keeps 75 s of history. Bookmarks normally see to this, but none comes
 // for a resource without a watch cache, nor on a watch that is short or that the client cuts.
@@ -54,10 +57,10 @@ func (s *Stream) watch(ctx context.Context) error {
 		return nil
 	}
 	if isFakeWatch(w.Interface) || options.ResourceVersion == "" {
-		if s.retry.hasBackedOff() || time.Since(asked) > s.config.PollInterval {
+		if s.retry.hasBackedOff() || time.Since(asked) > maxWatchDelay {
 			s.emit(Change{Type: Gap, Time: s.position.confirmed, Err: errWatchLate})
 		}
-		return s.followWithoutResourceVersion(ctx, w.Interface)
+		return s.followWithoutResourceVersion(ctx, w.Interface, nil)
 	}
 	return s.follow(ctx, &eventSource{direct: w.ResultChan(), request: w.ctx})
 }
