@@ -54,6 +54,10 @@ has_browser() {
   { command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null
 }
 
+has_firefox() {
+  { command -v firefox-esr || command -v firefox; } >/dev/null
+}
+
 conda_install() {
   micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"
 }

@@ -2,7 +2,7 @@
 # Runs tests with the race detector, on a real control plane.
 #
 #   test.sh product [FLAG...]   every package but those below
-#   test.sh compat [FLAG...]    those that compile other projects, or other releases of Kubernetes
+#   test.sh compat [FLAG...]    those that compile other projects, or other releases of Kubernetes, and the page in Firefox
 #
 # The flags are for go test. MODULES narrows either to some modules.
 
@@ -59,6 +59,7 @@ test_compat() {
     # With -v, a test that takes minutes is named as it starts.
     step "${module}" "${what}" go_test -v "./${package}" "$@"
   done <<<"${COMPAT}"
+  step test "the timeline page in Firefox" go_test -v ./browser -run 'InAnyBrowser$' -firefox "$@"
 }
 
 [[ "${1:-}" == product || "${1:-}" == compat ]] || die "usage: $0 product|compat [FLAG...]"
@@ -83,5 +84,7 @@ if [[ "$1" == product ]]; then
     echo "Skipped the tests that need kube-controller-manager. To run them, put micromamba on the PATH and unset KUBEBUILDER_ASSETS." >&2
   has_browser ||
     echo "Skipped the tests of the timeline page. To run them, put chromium, chromium-browser or google-chrome on the PATH." >&2
+else
+  has_firefox || echo "Skipped the tests in Firefox. To run them, put firefox-esr or firefox on the PATH." >&2
 fi
 [[ -z "${failed}" ]] || die "Failed in:${failed}"

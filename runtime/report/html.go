@@ -20,7 +20,7 @@ import (
 var pageFiles embed.FS
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.ParseFS(pageFiles, "page/timeline.html", "page/timeline.css", "page/timeline.js"))
+	return template.Must(template.ParseFS(pageFiles, "page/timeline.html", "page/*.css", "page/*.js"))
 })
 
 const (

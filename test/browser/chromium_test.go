@@ -1,7 +1,7 @@
-// Package browser tests the timeline page in a headless Chromium.
+// Package browser tests the timeline page in a headless Chromium and, with -firefox, some of it in Firefox.
 //
-// The tests speak the DevTools protocol over a pipe. They use a dozen of its calls,
-// and a driver would compile bindings for all of them.
+// The tests speak the DevTools protocol over a pipe, and WebDriver BiDi over a WebSocket.
+// They use a dozen calls of each, and a driver would compile bindings for all of them.
 package browser
 
 import (
@@ -55,6 +55,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 	if running != nil {
 		running.stop()
+	}
+	if runningFirefox != nil {
+		runningFirefox.stop()
 	}
 }
 

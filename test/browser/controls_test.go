@@ -9,32 +9,28 @@ import (
 
 func TestZoom(t *testing.T) {
 	p := open(t, databases(), pods(10))
-	shows := func(from, to float64) {
-		t.Helper()
-		assert.InDeltaSlice(t, []float64{from, to}, p.visibleRange(), 0.3)
-	}
 	p.drag(p.at(".track", 60), p.at(".track", 40))
-	shows(40, 60)
+	p.shows(40, 60)
 	assert.Contains(t, p.texts("#ticks span"), "+50.000s")
 	for _, width := range []int{800, 1600, 1280} {
 		p.resize(width)
-		shows(40, 60)
+		p.shows(40, 60)
 	}
 	p.filter("carts") // The vertical scrollbar goes.
-	shows(40, 60)
+	p.shows(40, 60)
 	p.click(p.middle("#zoom-in"))
-	shows(45, 55)
+	p.shows(45, 55)
 	p.click(p.middle("#zoom-out"))
-	shows(40, 60)
+	p.shows(40, 60)
 
 	// At the end of the axis, a narrower window makes the browser scroll.
 	eval[bool](p, `$("#viewport").scrollLeft = 1e6; true`)
 	p.settle()
-	shows(100, 120)
+	p.shows(100, 120)
 	p.resize(800)
-	shows(100, 120)
+	p.shows(100, 120)
 	p.click(p.middle("#zoom-fit"))
-	shows(0, 120)
+	p.shows(0, 120)
 }
 
 func TestFilter(t *testing.T) {
@@ -139,7 +135,8 @@ func TestGoingBackAppliesTheRestoredControls(t *testing.T) {
 	p := open(t, databases())
 	p.filter("orders")
 	p.click(p.middle("#compact"))
-	p.leaveAndGoBack()
+	p.devTools().leaveAndGoBack()
+	p.settle()
 	assert.Equal(t, "orders true", eval[string](p, `$("#filter").value + " " + $("#compact").checked`))
 	assert.Equal(t, []string{"shop/orders"}, p.texts(".name"))
 	assert.Equal(t, 2, p.count(".lane.compact"))

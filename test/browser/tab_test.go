@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -21,66 +20,51 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/report"
 )
 
-var screenshots = flag.String("screenshots", "", "a directory in which to keep pictures of the page")
+var (
+	screenshots = flag.String("screenshots", "", "a directory in which to keep pictures of the page")
+	useFirefox  = flag.Bool("firefox", false, "run the tests whose names end in InAnyBrowser in Firefox")
+)
 
 // tab is a timeline page, and what a reader can do with it.
 type tab struct {
-	t       *testing.T
-	browser *chromium
-	session string
+	t *testing.T
+	driver
+}
+
+// driver is what each browser's protocol does in its own way.
+type driver interface {
+	evaluate(expression string) json.RawMessage
+	setWindow(width, height int)
+	mouse(action string, at point, clicks int)
+	// stroke presses and releases a key while a modifier, if there is one, is held.
+	stroke(modifier, key string)
+	capture() []byte
 }
 
 type point struct{ X, Y float64 }
 
-// open shows a timeline from a file, 1280 px wide. The test fails if the page
-// throws, logs an error, opens a dialog or requests anything.
-func open(t *testing.T, recorders ...report.Recorder) *tab {
+// openInAnyBrowser is like open, but uses Firefox if the -firefox flag is set.
+func openInAnyBrowser(t *testing.T, recorders ...report.Recorder) *tab {
 	t.Helper()
-	p := &tab{t: t, browser: sharedBrowser(t)}
-	var page bytes.Buffer
-	require.NoError(t, report.NewTimeline(recorders...).WriteHTML(&page))
-	file, err := os.CreateTemp(p.browser.dir, "*.html")
-	require.NoError(t, err)
-	_, err = page.WriteTo(file)
-	require.NoError(t, err)
-	require.NoError(t, file.Close())
-	address := (&url.URL{Scheme: "file", Path: file.Name()}).String()
-
-	target := decode[struct{ TargetID string }](p, p.call("Target.createTarget", params{"url": "about:blank"})).TargetID
-	p.session = decode[struct{ SessionID string }](p, p.call("Target.attachToTarget", params{"targetId": target, "flatten": true})).SessionID
-	t.Cleanup(func() {
-		for _, event := range p.browser.events {
-			switch event.Method {
-			case "Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening":
-				t.Errorf("%s: %s", event.Method, event.Params)
-			case "Network.requestWillBeSent":
-				requested := decode[struct{ Request struct{ URL string } }](p, event.Params).Request.URL
-				assert.True(t, requested == address || strings.HasPrefix(requested, "data:"), "the page requested %s", requested)
-			}
-		}
-		p.session = ""
-		p.call("Target.closeTarget", params{"targetId": target})
-		p.browser.events = nil
-	})
-	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
-		p.call(domain+".enable", nil)
+	if *useFirefox {
+		return openInFirefox(t, recorders...)
 	}
-	p.call("Emulation.setFocusEmulationEnabled", params{"enabled": true})
-	p.resize(1280)
-	p.load("Page.navigate", params{"url": address})
-	return p
+	return open(t, recorders...)
 }
 
-func (p *tab) call(method string, arguments params) json.RawMessage {
-	p.t.Helper()
-	result, err := p.browser.call(p.session, method, arguments)
-	require.NoError(p.t, err, method)
-	return result
+// writePage returns the address of a new file that holds the timeline.
+func writePage(t *testing.T, dir string, recorders []report.Recorder) string {
+	t.Helper()
+	file, err := os.CreateTemp(dir, "*.html")
+	require.NoError(t, err)
+	require.NoError(t, report.NewTimeline(recorders...).WriteHTML(file))
+	require.NoError(t, file.Close())
+	return (&url.URL{Scheme: "file", Path: file.Name()}).String()
 }
 
-func decode[T any](p *tab, encoded json.RawMessage) (value T) {
-	p.t.Helper()
-	require.NoError(p.t, json.Unmarshal(encoded, &value))
+func decode[T any](t *testing.T, encoded json.RawMessage) (value T) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal(encoded, &value))
 	return value
 }
 
@@ -88,12 +72,7 @@ func decode[T any](p *tab, encoded json.RawMessage) (value T) {
 func eval[T any](p *tab, format string, args ...any) T {
 	p.t.Helper()
 	expression := "{ const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)]; " + fmt.Sprintf(format, args...) + " }"
-	reply := decode[struct {
-		Result           struct{ Value T }
-		ExceptionDetails json.RawMessage
-	}](p, p.call("Runtime.evaluate", params{"expression": expression, "returnByValue": true, "awaitPromise": true}))
-	require.Empty(p.t, string(reply.ExceptionDetails), expression)
-	return reply.Result.Value
+	return decode[T](p.t, p.evaluate(expression))
 }
 
 // settle lets the page handle the scroll, resize and intersection events that are due, and paint.
@@ -101,45 +80,10 @@ func (p *tab) settle() {
 	eval[bool](p, `(async () => { for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame); return true })()`)
 }
 
-// load makes a call that navigates, and waits for the new document.
-func (p *tab) load(method string, arguments params) {
-	p.t.Helper()
-	isLoad := func(m message) bool { return m.Method == "Page.loadEventFired" }
-	before := len(p.browser.events)
-	p.call(method, arguments)
-	if !slices.ContainsFunc(p.browser.events[before:], isLoad) {
-		_, err := p.browser.readUntil(isLoad)
-		require.NoError(p.t, err)
-	}
-	p.settle()
-}
-
-func (p *tab) leaveAndGoBack() {
-	history := decode[struct {
-		CurrentIndex int
-		Entries      []struct{ ID int }
-	}](p, p.call("Page.getNavigationHistory", nil))
-	p.load("Page.navigate", params{"url": "data:text/html,elsewhere"})
-	p.load("Page.navigateToHistoryEntry", params{"entryId": history.Entries[history.CurrentIndex].ID})
-}
-
 func (p *tab) resize(width int) {
-	p.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": 720, "deviceScaleFactor": 1, "mobile": false})
+	p.setWindow(width, 720)
 	eval[bool](p, `(async () => { while (innerWidth !== %d) await new Promise(requestAnimationFrame); return true })()`, width)
 	p.settle()
-}
-
-func (p *tab) setScheme(scheme string) {
-	p.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}})
-	p.settle()
-}
-
-func (p *tab) mouse(action string, at point, clicks int) {
-	button := "left"
-	if clicks == 0 {
-		button = "none"
-	}
-	p.call("Input.dispatchMouseEvent", params{"type": action, "x": at.X, "y": at.Y, "button": button, "clickCount": clicks})
 }
 
 func (p *tab) hover(at point) {
@@ -147,25 +91,55 @@ func (p *tab) hover(at point) {
 	p.settle()
 }
 
-func (p *tab) click(at point) { p.drag(at, at) }
+func (p *tab) click(at point) { p.drag(at) }
 
-func (p *tab) drag(from, to point) {
-	p.mouse("mouseMoved", from, 0)
-	p.mouse("mousePressed", from, 1)
-	if to != from {
-		p.mouse("mouseMoved", to, 1)
+// drag holds the button down along a path.
+func (p *tab) drag(path ...point) {
+	p.hold(path...)
+	p.release(path[len(path)-1])
+}
+
+func (p *tab) hold(path ...point) {
+	p.mouse("mouseMoved", path[0], 0)
+	p.mouse("mousePressed", path[0], 1)
+	for _, next := range path[1:] {
+		p.mouse("mouseMoved", next, 1)
 	}
-	p.mouse("mouseReleased", to, 1)
+}
+
+func (p *tab) release(at point) {
+	p.mouse("mouseReleased", at, 1)
 	p.settle()
 }
 
-func (p *tab) press(key string) {
-	code := map[string]int{"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "ArrowUp": 38, "ArrowDown": 40}[key]
-	text := map[string]string{"Enter": "\r"}[key]
-	p.call("Input.dispatchKeyEvent", params{"type": "keyDown", "key": key, "windowsVirtualKeyCode": code, "text": text})
-	p.call("Input.dispatchKeyEvent", params{"type": "keyUp", "key": key, "windowsVirtualKeyCode": code})
+func (p *tab) press(key string) { p.pressWith("", key) }
+
+func (p *tab) pressWith(modifier, key string) {
+	p.stroke(modifier, key)
 	p.settle()
 }
+
+// tabTo reaches an element as the keyboard does, from the one before it.
+func (p *tab) tabTo(selector string) {
+	p.t.Helper()
+	eval[bool](p, `const stops = $$("header button, #chart button, #chart i"); stops[stops.indexOf($(%q)) - 1].focus(); true`, selector)
+	p.press("Tab")
+	require.True(p.t, p.hasFocus(selector), selector)
+}
+
+func (p *tab) hasFocus(selector string) bool {
+	return eval[bool](p, `document.activeElement === $(%q)`, selector)
+}
+
+// copied presses Ctrl+C, and returns the words that Ctrl+V then pastes.
+func (p *tab) copied() string {
+	p.pressWith("Control", "c")
+	eval[bool](p, `window.pasted = ""; window.onpaste = (event) => { pasted = event.clipboardData.getData("text/plain") }; true`)
+	p.pressWith("Control", "v")
+	return words(eval[string](p, `pasted`))
+}
+
+func words(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // filter replaces the filter's text without using the mouse.
 func (p *tab) filter(text string) {
@@ -174,7 +148,7 @@ func (p *tab) filter(text string) {
 		p.press("Backspace")
 		return
 	}
-	p.call("Input.insertText", params{"text": text})
+	p.devTools().call("Input.insertText", params{"text": text})
 	p.settle()
 }
 
@@ -198,6 +172,14 @@ func (p *tab) texts(selector string) []string {
 
 func (p *tab) count(selector string) int { return eval[int](p, `$$(%q).length`, selector) }
 
+func (p *tab) isPinned() bool { return p.count("#tip.pinned:not([hidden])") == 1 }
+
+type box struct{ Left, Top, Right, Bottom float64 }
+
+func (p *tab) box(selector string) box {
+	return eval[box](p, `$(%q).getBoundingClientRect().toJSON()`, selector)
+}
+
 func (p *tab) tip() string { return eval[string](p, `$("#tip").hidden ? "" : $("#tip").innerText`) }
 
 // visibleRange returns the times at the edges of the window.
@@ -206,16 +188,26 @@ func (p *tab) visibleRange() []float64 {
 		[view.scrollLeft, view.scrollLeft + view.clientWidth - frame].map((x) => x / width * $("#chart").dataset.seconds)`)
 }
 
+// shows checks the times at the edges of the window.
+func (p *tab) shows(from, to float64, msgAndArgs ...any) {
+	p.t.Helper()
+	assert.InDeltaSlice(p.t, []float64{from, to}, p.visibleRange(), 0.3, msgAndArgs...)
+}
+
 // screenshot returns what is painted. With -screenshots, it also keeps it under a name.
 func (p *tab) screenshot(name string) image.Image {
 	p.t.Helper()
-	data := decode[struct{ Data []byte }](p, p.call("Page.captureScreenshot", params{"optimizeForSpeed": true})).Data
-	if *screenshots != "" {
-		require.NoError(p.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), data, 0o644))
-	}
+	data := p.capture()
+	p.keep(name+".png", data)
 	picture, err := png.Decode(bytes.NewReader(data))
 	require.NoError(p.t, err)
 	return picture
+}
+
+func (p *tab) keep(name string, data []byte) {
+	if *screenshots != "" {
+		require.NoError(p.t, os.WriteFile(filepath.Join(*screenshots, name), data, 0o644))
+	}
 }
 
 func colorAt(picture image.Image, at point) color.Color {
