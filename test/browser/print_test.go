@@ -49,12 +49,16 @@ func (p *tab) printed(name string) map[color.Color]int {
 func TestPrintingHasEveryBand(t *testing.T) {
 	p := open(t, databases(), pods(60))
 	picture := p.screenshot("before-printing")
-	green, grey := colorAt(picture, p.middle("footer .true")), colorAt(picture, p.middle("footer .false"))
+	colours := map[string]color.Color{}
+	for _, class := range []string{".false", ".unknown", ".phase0", ".phase1"} {
+		colours[class] = colorAt(picture, p.middle("footer "+class))
+	}
 	hasEveryBand := func(name string) {
 		t.Helper()
 		rectangles := p.printed(name)
-		assert.Equal(t, p.count(".track .true"), rectangles[green], name)
-		assert.Equal(t, p.count(".track .false"), rectangles[grey], name)
+		for class, colour := range colours {
+			assert.Equal(t, p.count(".track "+class), rectangles[colour], "%s in %s", class, name)
+		}
 	}
 	hasEveryBand("print-compact")
 

@@ -131,12 +131,13 @@ func (p *tab) hasFocus(selector string) bool {
 	return eval[bool](p, `document.activeElement === $(%q)`, selector)
 }
 
-// copied presses Ctrl+C, and returns the words that Ctrl+V then pastes.
+// copied presses Ctrl+C, and returns the words that Ctrl+V then pastes into a text area.
 func (p *tab) copied() string {
 	p.pressWith("Control", "c")
-	eval[bool](p, `window.pasted = ""; window.onpaste = (event) => { pasted = event.clipboardData.getData("text/plain") }; true`)
+	eval[bool](p, `window.wasFocused = document.activeElement;
+		document.body.insertAdjacentHTML("beforeend", '<textarea style="position: fixed; top: 0"></textarea>'); $("textarea").focus(); true`)
 	p.pressWith("Control", "v")
-	return words(eval[string](p, `pasted`))
+	return words(eval[string](p, `const area = $("textarea"); area.remove(); wasFocused.focus(); area.value`))
 }
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -35,7 +35,8 @@ func TestCopyingFromAPinnedTipInAnyBrowser(t *testing.T) {
 		{"up to a name", p.middle(".name"), title},
 	}
 	if !*useFirefox { // WebDriver keeps the pointer in the window.
-		selections = append(selections, selection{"out of the window", point{1400, 800}, rest})
+		selections = append(selections, selection{"below the window", point{1400, 800}, rest},
+			selection{"beside the window", point{1400, from.Y}, line}, selection{"above the window", point{-20, -20}, title})
 	}
 	for _, s := range selections {
 		eval[bool](p, `getSelection().empty(); true`)

@@ -67,8 +67,8 @@ function showTip(shapes, spot) {
 function placeTip({ shape, fraction, depth }) {
   const frame = viewport.getBoundingClientRect();
   const x = clientXOf(nearestInSight(fraction)), y = clamp(frame.top, rowTop(shape) + depth, frame.bottom);
-  tip.style.left = clamp(4, x + 12, innerWidth - tip.offsetWidth - 20) + "px";
-  tip.style.top = Math.max(4, y + 16 + tip.offsetHeight < innerHeight ? y + 16 : y - tip.offsetHeight - 16) + "px";
+  tip.style.marginLeft = clamp(4, x + 12, innerWidth - tip.offsetWidth - 20) + "px";
+  tip.style.marginTop = Math.max(4, y + 16 + tip.offsetHeight < innerHeight ? y + 16 : y - tip.offsetHeight - 16) + "px";
 }
 
 // moveTip follows the chart after it has scrolled or zoomed. The pointer is then over something else.
