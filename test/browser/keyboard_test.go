@@ -93,8 +93,7 @@ func TestArrowsLeaveGaps(t *testing.T) {
 	p.filter("orders")
 	p.drag(p.at("#ticks", 90), p.at("#ticks", 115))
 	p.tabTo("#chart .gap")
-	p.press("Enter")
 	p.press("ArrowDown")
-	assert.True(t, p.hasFocus(orders), "from a pinned tip that does not scroll, past a lane that is filtered out")
+	assert.True(t, p.hasFocus(orders), "past a lane that is filtered out")
 	p.shows(90, 115)
 }

@@ -47,7 +47,9 @@ func (p *tab) printed(name string) map[color.Color]int {
 }
 
 func TestPrintingHasEveryBand(t *testing.T) {
-	p := open(t, databases(), pods(60))
+	stoppedEarly := pods(60)
+	stoppedEarly.End = second(110)
+	p := open(t, databases(), stoppedEarly)
 	picture := p.screenshot("before-printing")
 	colours := map[string]color.Color{}
 	for _, class := range []string{".false", ".unknown", ".phase0", ".phase1"} {
@@ -59,6 +61,8 @@ func TestPrintingHasEveryBand(t *testing.T) {
 		for class, colour := range colours {
 			assert.Equal(t, p.count(".track "+class), rectangles[colour], "%s in %s", class, name)
 		}
+		assert.Equal(t, 60, rectangles[color.RGBA{0x80, 0x90, 0xa0, 255}], "lanes that are shaded as not observed in %s", name)
+		assert.Equal(t, 1, p.count("#chart .unobserved"), "after %s", name)
 	}
 	hasEveryBand("print-compact")
 

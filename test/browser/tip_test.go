@@ -67,6 +67,8 @@ func TestScrollingKeepsThePin(t *testing.T) {
 	assert.InDelta(t, before.Top-20, p.box("#tip").Top, 1, "the tip moves with its band")
 	p.wheel(elsewhere, 30, 0)
 	assert.InDelta(t, before.Left-30, p.box("#tip").Left, 1, "the tip moves with its band")
+	p.press("ArrowDown")
+	assert.InDelta(t, before.Top-60, p.box("#tip").Top, 1, "an arrow scrolls the chart behind a short tip")
 
 	view := p.box("#viewport")
 	p.drag(point{view.Right - 7, 250}, point{view.Right - 7, 650})

@@ -5,7 +5,6 @@ const trackLabels = all(document, ".track").map((track) => all(track, ".label"))
 const blinds = all(document, ".blind");
 
 const maxZoom = 2048, tickRoom = 90;
-const paperWidth = 500; // About what an upright page leaves for the axis, in pixels.
 let zoom = 1, start = 0; // The window shows the fractions of the axis from start to start + 1 / zoom.
 let drawn = {}; // The scroll position and width at which the axis was last drawn.
 
@@ -93,4 +92,3 @@ new ResizeObserver(() => {
 }).observe(viewport);
 
 redraw();
-drawAxis(byId("paper-ticks"), byId("paper-grid"), paperWidth, 0, 1);

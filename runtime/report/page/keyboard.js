@@ -18,11 +18,20 @@ function skipLane(from, down) {
   const lies = (position) => (stop) => !row.contains(stop) && row.compareDocumentPosition(stop) & position;
   const next = down ? stops.find(lies(Node.DOCUMENT_POSITION_FOLLOWING)) : stops.findLast(lies(Node.DOCUMENT_POSITION_PRECEDING)) ?? stops[0];
   if (!next) return;
-  if (pinned) hideTip();
   const { scrollLeft } = viewport;
   next.focus();
   // The browser pans to a button as if it were not fixed at the left.
   if (next.matches("button")) viewport.scrollLeft = scrollLeft;
+}
+
+// The browser scrolls a pinned tip that is too long. Any other scrolling is meant for the chart.
+function scrollBehindTip(key) {
+  const line = 40, page = viewport.clientHeight - 2 * line;
+  const left = { ArrowLeft: -line, ArrowRight: line }[key];
+  const top = tip.scrollHeight > tip.clientHeight ? 0 : { ArrowUp: -line, ArrowDown: line, PageUp: -page, PageDown: page }[key];
+  if (!left && !top) return false;
+  viewport.scrollBy({ left, top });
+  return true;
 }
 
 function dismiss({ target }) {
@@ -56,14 +65,12 @@ function handleKey({ key, target, ctrlKey, metaKey, altKey }) {
       if (inTip) unpinTip(); // The browser then moves on from the shape.
       return false;
     case "ArrowDown":
-    case "ArrowUp": {
-      const from = inTip && tip.scrollHeight <= tip.clientHeight ? pinned.shape : target;
-      if (!from.closest(".lane, .blind")) return false;
-      skipLane(from, key === "ArrowDown");
+    case "ArrowUp":
+      if (!target.closest(".lane, .blind")) break;
+      skipLane(target, key === "ArrowDown");
       return true;
-    }
   }
-  return false;
+  return inTip && scrollBehindTip(key);
 }
 
 window.onkeydown = (event) => {
