@@ -141,6 +141,7 @@ func (p *tab) setMediaFeature(name, value string) {
 // wheel turns the wheel, and waits for the chart to scroll.
 func (p *tab) wheel(at point, dx, dy float64) {
 	p.hover(at)
+	p.capture() // The wheel goes to what was last painted, which can lag behind the page.
 	eval[bool](p, `window.scrolled = new Promise((done) => $("#viewport").addEventListener("scroll", () => done(true))); true`)
 	p.devTools().call("Input.dispatchMouseEvent", params{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": dx, "deltaY": dy})
 	eval[bool](p, `scrolled`)
