@@ -138,12 +138,8 @@ func (p *tab) setMediaFeature(name, value string) {
 	p.settle()
 }
 
-// wheel turns the wheel, and waits for the chart to scroll.
+// wheel scrolls by so many pixels. Unlike a single wheel event, the gesture returns when it is done.
 func (p *tab) wheel(at point, dx, dy float64) {
-	p.hover(at)
-	p.capture() // The wheel goes to what was last painted, which can lag behind the page.
-	eval[bool](p, `window.scrolled = new Promise((done) => $("#viewport").addEventListener("scroll", () => done(true))); true`)
-	p.devTools().call("Input.dispatchMouseEvent", params{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": dx, "deltaY": dy})
-	eval[bool](p, `scrolled`)
+	p.devTools().call("Input.synthesizeScrollGesture", params{"gestureSourceType": "mouse", "x": at.X, "y": at.Y, "xDistance": -dx, "yDistance": -dy})
 	p.settle()
 }
