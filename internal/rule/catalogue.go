@@ -34,15 +34,21 @@ type CodedCheck string
 
 // The checks.
 const (
-	EveryParent   CodedCheck = "every-parent"
-	EveryListener CodedCheck = "every-listener"
-	ReadyOfTotal  CodedCheck = "ready-of-total"
+	EveryParent      CodedCheck = "every-parent"
+	EveryListener    CodedCheck = "every-listener"
+	EveryPod         CodedCheck = "every-pod"
+	ReadyOfTotal     CodedCheck = "ready-of-total"
+	SyncedGeneration CodedCheck = "synced-generation"
+	ComparedToSpec   CodedCheck = "compared-to-spec"
 )
 
 var checkDescriptions = map[CodedCheck]string{
-	EveryParent:   "each of .spec.parentRefs has an entry in .status.parents, where no others count",
-	EveryListener: "each of .spec.listeners has an entry in .status.listeners, where no others count",
-	ReadyOfTotal:  "the two numbers in .status.scale.statusReplicas are equal",
+	EveryParent:      "each of .spec.parentRefs has an entry in .status.parents, where no others count",
+	EveryListener:    "each of .spec.listeners has an entry in .status.listeners, where no others count",
+	ReadyOfTotal:     "the two numbers in .status.scale.statusReplicas are equal",
+	EveryPod:         "each of .status.byPod has observed this generation",
+	SyncedGeneration: ".status.syncedResourceVersion names this generation, unless it is synced only once",
+	ComparedToSpec:   ".status.sync.comparedTo has the sources and the destination of the spec",
 }
 
 // API is the origin of some entries.
@@ -52,13 +58,15 @@ type API struct {
 	Repository, Revision string
 	// File is the name of the catalogue's file, without its extension.
 	File string
+	// Limits say what the API's objects cannot show, for the manual.
+	Limits []string
 }
 
 // Entry is the Ready rule of some kinds of one group, in all versions.
 type Entry struct {
 	// API is nil in the entry for kinds that the catalogue lacks.
 	API *API
-	// Group may start with "*.", and Kinds may be a lone "*".
+	// Group may start with "*.", and a kind with "*", as in "*Template" or a lone "*".
 	Group string
 	Kinds []string
 	// Source is the path, in the API's repository, of the file that the rule rests on.
@@ -71,6 +79,8 @@ type Entry struct {
 	IgnoresObservedGeneration bool
 	// OptionalStatus says that a working object may have no status, so the terms apply only if it has one.
 	OptionalStatus bool
+	// OptionalStatusIf, if set, is a term that narrows OptionalStatus to some objects, such as paused ones.
+	OptionalStatusIf string
 }
 
 // IsBuiltin reports whether the entry is for Kubernetes' own kinds.
@@ -94,6 +104,9 @@ func (e *Entry) Describe() string {
 	}
 	if e.OptionalStatus {
 		asks += ", or its status is empty"
+	}
+	if e.OptionalStatusIf != "" {
+		asks += " and " + e.OptionalStatusIf
 	}
 	switch {
 	case e.Method == ByGeneralRule:
@@ -144,6 +157,8 @@ func (c *catalogue) add(file, content string) error {
 			api = &API{Repository: words[1], Revision: words[2], Name: strings.Join(words[3:], " "), File: file}
 		case words[0] == "package" && len(words) == 3:
 			c.packages = append(c.packages, goPackage{prefix: words[1], group: groupName(words[2])})
+		case words[0] == "limit" && len(words) > 1 && api != nil:
+			api.Limits = append(api.Limits, strings.Join(words[1:], " "))
 		case api == nil || len(words) < 4:
 			return fmt.Errorf("%d: want an api line, then lines of group, kinds, source and rule", i+1)
 		default:
@@ -185,11 +200,12 @@ func (c *catalogue) addEntry(api *API, words []string) error {
 
 // takeKeyword reports whether the word is a keyword. Any other starts the rule, so a misspelt one fails to parse.
 func (e *Entry) takeKeyword(word string) bool {
-	switch {
+	switch keyword, term, _ := strings.Cut(word, ":"); {
 	case word == "ignore-observed-generation":
 		e.IgnoresObservedGeneration = true
-	case word == "optional-status":
+	case keyword == "optional-status":
 		e.OptionalStatus = true
+		e.OptionalStatusIf = term
 	case checkDescriptions[CodedCheck(word)] != "" && e.Check == "":
 		e.Check = CodedCheck(word)
 	default:
@@ -210,13 +226,16 @@ func Catalogue() []*Entry { return slices.Clone(loadCatalogue().entries) }
 
 var uncatalogued = &Entry{Method: ByGeneralRule}
 
-// Lookup returns the entry for a kind, which is never nil. The most specific group decides, and within it an
-// entry for the kind comes before one for all kinds.
+// Lookup returns the entry for a kind, which is never nil. The most specific group decides, and within it the
+// entry that spells out most of the kind.
 func Lookup(group, kind string) *Entry {
 	c := loadCatalogue()
 	for pattern, rest, more := group, group, true; more; pattern = "*." + rest {
-		for _, kind := range []string{kind, "*"} {
-			if e := c.byKind[groupKind{pattern, kind}]; e != nil {
+		if e := c.byKind[groupKind{pattern, kind}]; e != nil {
+			return e
+		}
+		for i := range len(kind) + 1 {
+			if e := c.byKind[groupKind{pattern, "*" + kind[i:]}]; e != nil {
 				return e
 			}
 		}

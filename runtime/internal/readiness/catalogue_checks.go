@@ -2,15 +2,17 @@ package readiness
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
+	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/status"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
@@ -19,9 +21,12 @@ import (
 type check func(obj *unstructured.Unstructured, terms *State) verdict.Verdict
 
 var checks = map[rule.CodedCheck]check{
-	rule.EveryParent:   everyParent,
-	rule.EveryListener: everyListener,
-	rule.ReadyOfTotal:  readyOfTotal,
+	rule.EveryParent:      everyParent,
+	rule.EveryListener:    everyListener,
+	rule.EveryPod:         unless(laggingPod),
+	rule.ReadyOfTotal:     unless(unreadyCollectorPods),
+	rule.SyncedGeneration: unless(unsyncedGeneration),
+	rule.ComparedToSpec:   unless(uncomparedSpec),
 }
 
 // withCheck reads a typed object as JSON, since this module cannot import the APIs that have checks.
@@ -39,64 +44,15 @@ func withCheck(c check, terms *State) func(object.Object) verdict.Verdict {
 	}
 }
 
-// everyParent is for Gateway API routes, where each parent's controller reports in its own time.
-func everyParent(route *unstructured.Unstructured, terms *State) verdict.Verdict {
-	name := func(ref map[string]any) string {
-		// An empty group is the core group, so only a missing field takes its default.
-		full := map[string]any{"group": "gateway.networking.k8s.io", "kind": "Gateway", "namespace": route.GetNamespace()}
-		for key, value := range ref {
-			if value != nil {
-				full[key] = value
-			}
+// unless makes a check of a function that says why an object whose terms hold is not ready yet, or says nothing.
+func unless(objection func(*unstructured.Unstructured) string) check {
+	return func(obj *unstructured.Unstructured, terms *State) verdict.Verdict {
+		v := terms.Judge(obj)
+		if reason := objection(obj); v.Holds() && reason != "" {
+			return verdict.NotYet("%s", reason)
 		}
-		text := fmt.Sprintf("%s %v/%v", strings.TrimSuffix(fmt.Sprintf("%v.%v", full["kind"], full["group"]), "."), full["namespace"], full["name"])
-		for _, key := range []string{"sectionName", "port"} {
-			if value, ok := full[key]; ok {
-				text += fmt.Sprintf(" %s %v", key, value)
-			}
-		}
-		return text
+		return v
 	}
-	return judgeReports(route, terms, "parentRefs", "parents", name, func(report map[string]any) string {
-		ref, _ := report["parentRef"].(map[string]any)
-		return name(ref)
-	})
-}
-
-func everyListener(gateway *unstructured.Unstructured, terms *State) verdict.Verdict {
-	name := func(listener map[string]any) string { return fmt.Sprint(listener["name"]) }
-	return judgeReports(gateway, terms, "listeners", "listeners", name, name)
-}
-
-// judgeReports wants an entry in a list of the status for each one in a list of the spec. The terms do not
-// see an entry that has left the spec, because its controller may never remove it.
-func judgeReports(obj *unstructured.Unstructured, terms *State, specList, statusList string, specName, statusName func(map[string]any) string) verdict.Verdict {
-	wanted := entriesAt(obj, "spec", specList)
-	reported := map[string]bool{}
-	for _, entry := range wanted {
-		reported[specName(entry)] = false
-	}
-	var current []any
-	for _, entry := range entriesAt(obj, "status", statusList) {
-		name := statusName(entry)
-		if _, inSpec := reported[name]; inSpec {
-			reported[name] = true
-			current = append(current, entry)
-		}
-	}
-	pruned := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
-	if status, _ := obj.Object["status"].(map[string]any); status != nil {
-		status = maps.Clone(status)
-		status[statusList] = current
-		pruned.Object["status"] = status
-	}
-	v := terms.Judge(pruned)
-	for _, entry := range wanted {
-		if name := specName(entry); v.Holds() && !reported[name] {
-			return verdict.NotYet(".status.%s has no entry for %s", statusList, name)
-		}
-	}
-	return v
 }
 
 func entriesAt(obj *unstructured.Unstructured, path ...string) []map[string]any {
@@ -109,12 +65,99 @@ func entriesAt(obj *unstructured.Unstructured, path ...string) []map[string]any 
 	return entries
 }
 
-// readyOfTotal is for an OpenTelemetryCollector, which counts its ready Pods only in a text such as "2/3".
-func readyOfTotal(collector *unstructured.Unstructured, terms *State) verdict.Verdict {
-	v := terms.Judge(collector)
-	text, _, _ := unstructured.NestedString(collector.Object, "status", "scale", "statusReplicas")
-	if ready, total, _ := strings.Cut(text, "/"); v.Holds() && ready != total {
-		return verdict.NotYet(".status.scale.statusReplicas is %q, want every Pod ready", text)
+func textAt(obj *unstructured.Unstructured, path ...string) string {
+	text, _, _ := unstructured.NestedString(obj.Object, path...)
+	return text
+}
+
+// unreadyCollectorPods is for an OpenTelemetryCollector, which counts its ready Pods only in a text such as "2/3".
+func unreadyCollectorPods(collector *unstructured.Unstructured) string {
+	text := textAt(collector, "status", "scale", "statusReplicas")
+	if ready, total, _ := strings.Cut(text, "/"); ready != total {
+		return fmt.Sprintf(".status.scale.statusReplicas is %q, want every Pod ready", text)
 	}
-	return v
+	return ""
+}
+
+// laggingPod is for Gatekeeper, each of whose Pods reports the generation that it has loaded.
+func laggingPod(obj *unstructured.Unstructured) string {
+	for _, pod := range entriesAt(obj, "status", "byPod") {
+		observed := status.ReaderFor(reflect.TypeOf(obj)).ObservedGeneration(reflect.ValueOf(pod))
+		if observed != 0 && isBehind(obj, observed) {
+			return fmt.Sprintf(".status.byPod: %v has observed generation %d, want %d", pod["id"], observed, obj.GetGeneration())
+		}
+	}
+	return ""
+}
+
+// unsyncedGeneration is for External Secrets, which records what it last synced as "<generation>-<hash of the metadata>".
+func unsyncedGeneration(secret *unstructured.Unstructured) string {
+	prefix, _, _ := strings.Cut(textAt(secret, "status", "syncedResourceVersion"), "-")
+	synced, err := strconv.ParseInt(prefix, 10, 64)
+	if err != nil || !isBehind(secret, synced) || isSyncedOnce(secret) {
+		return ""
+	}
+	return fmt.Sprintf(".status.syncedResourceVersion is of generation %d, want %d", synced, secret.GetGeneration())
+}
+
+// isSyncedOnce reports whether the controller ignores changes to the spec. It never does for a PushSecret, which
+// alone has a selector.
+func isSyncedOnce(secret *unstructured.Unstructured) bool {
+	if _, isPush, _ := unstructured.NestedFieldNoCopy(secret.Object, "spec", "selector"); isPush {
+		return false
+	}
+	policy := textAt(secret, "spec", "refreshPolicy")
+	interval, err := time.ParseDuration(textAt(secret, "spec", "refreshInterval"))
+	return policy == "CreatedOnce" || policy != "OnChange" && err == nil && interval <= 0
+}
+
+// isBehind judges a generation that an API keeps in a field of its own, as status.observedGeneration is judged.
+func isBehind(obj *unstructured.Unstructured, observed int64) bool {
+	view := status.View{Object: obj, Summary: status.Summary{ObservedGeneration: observed}}
+	return view.Staleness().Kind == verdict.StaleStatus
+}
+
+// uncomparedSpec is for an Argo CD Application, which records no generation, but copies what it compared into its status.
+func uncomparedSpec(app *unstructured.Unstructured) string {
+	sources := "source"
+	if len(entriesAt(app, "spec", "sources")) > 0 {
+		sources = "sources" // The controller then ignores the other.
+	}
+	for _, path := range [][]string{{sources}, {"destination", "server"}, {"destination", "name"}, {"destination", "namespace"}} {
+		wanted, _, _ := unstructured.NestedFieldNoCopy(app.Object, append([]string{"spec"}, path...)...)
+		compared, _, _ := unstructured.NestedFieldNoCopy(app.Object, append([]string{"status", "sync", "comparedTo"}, path...)...)
+		if wanted := withoutZeros(wanted); wanted != nil && !reflect.DeepEqual(wanted, withoutZeros(compared)) {
+			return fmt.Sprintf(".status.sync.comparedTo.%[1]s is not yet .spec.%[1]s", strings.Join(path, "."))
+		}
+	}
+	return ""
+}
+
+// withoutZeros copies a JSON value without the empty fields that a user may write and a controller would omit.
+func withoutZeros(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for key, member := range value {
+			if member := withoutZeros(member); member != nil {
+				kept[key] = member
+			}
+		}
+		if len(kept) > 0 {
+			return kept
+		}
+	case []any:
+		var kept []any
+		for _, entry := range value {
+			kept = append(kept, withoutZeros(entry))
+		}
+		if len(kept) > 0 {
+			return kept
+		}
+	default:
+		if isSet(reflect.ValueOf(value)) {
+			return value
+		}
+	}
+	return nil
 }

@@ -56,11 +56,18 @@ func TestARouteWaitsForEveryParentInItsSpec(t *testing.T) {
 		"namespace":      {"{name: a, namespace: edge}", accepted("name: a"), "pending", ""},
 		"section":        {"{name: a, sectionName: http}, {name: a, sectionName: tls}", accepted("name: a, sectionName: http"), "pending", "sectionName tls"},
 		"port":           {"{name: a, port: 80}, {name: a, port: 443}", accepted("name: a, port: 80"), "pending", "port 443"},
+		"port dropped":   {"{name: a, port: 80}", accepted("name: a"), "ready", ""},
+		"ports dropped":  {"{name: a, port: 80}, {name: a, port: 443}", accepted("name: a") + report("name: a", "Accepted=False@2"), "pending", "Accepted is False"},
+		"port added":     {"{name: a}", accepted("name: a, port: 80, sectionName: http"), "ready", ""},
+		"other port":     {"{name: a, port: 80}", accepted("name: a, port: 443"), "pending", "no entry for Gateway.gateway.networking.k8s.io web/a port 80"},
+		"exact first":    {"{name: a, port: 80}", report("name: a", "Accepted=True@1") + accepted("name: a, port: 80"), "ready", ""},
+		"another's":      {"{name: a}, {name: a, port: 80}", accepted("name: a"), "pending", "port 80"},
+		"core spelt out": {"{name: a, kind: Service, group: ''}", accepted("name: a, kind: Service, group: core"), "ready", ""},
 		"stale":          {"{name: a}, {name: b}", accepted("name: a") + report("name: b", "Accepted=True@1"), "pending", "stale"},
 		"former, stale":  {"{name: a}", accepted("name: a") + report("name: b", "Accepted=True@1"), "ready", ""},
-		"former, failed": {"{name: a}", accepted("name: a") + report("name: b", "Accepted=False(UnsupportedValue)@2"), "ready", ""},
-		"only former":    {"", accepted("name: a"), "pending", ""},
-		"failed":         {"{name: a}, {name: b}", report("name: a", "Accepted=False(UnsupportedValue)@2"), "failed", "UnsupportedValue"},
+		"former, failed": {"{name: a}", accepted("name: a") + report("name: b", "Accepted=False(IncompatibleFilters)@2"), "ready", ""},
+		"only former":    {"", accepted("name: a"), "pending", ".spec.parentRefs is empty"},
+		"failed":         {"{name: a}, {name: b}", report("name: a", "Accepted=False(IncompatibleFilters)@2"), "failed", "IncompatibleFilters"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			route := fromYAML(t, "{metadata: {namespace: web, generation: 2}, spec: {parentRefs: ["+tc.refs+"]}, status: {parents: ["+tc.parents+"]}}")

@@ -129,9 +129,9 @@ func TestNoEntryDecidesWithoutEvidence(t *testing.T) {
 		for _, status := range []string{"null", "{}", "{observedGeneration: 1}"} {
 			obj := fromYAML(t, "{metadata: {generation: 2}, spec: {}, status: "+status+"}")
 			obj.SetAPIVersion(strings.TrimPrefix(strings.Replace(entry.Group, "*", "some", 1)+"/v1", "/"))
-			obj.SetKind(entry.Kinds[0])
+			obj.SetKind(strings.Replace(entry.Kinds[0], "*", "Some", 1))
 			// A rule may pass on the spec alone, as for a Service that needs no address, but it must say so in its terms.
-			if got := outcomeName(ReadyOfAnyKind(obj)); got == "failed" || got == "ready" && !entry.OptionalStatus && !strings.Contains(entry.Text, ".spec.") {
+			if got := outcomeName(ReadyOfAnyKind(obj)); got == "failed" || got == "ready" && (!entry.OptionalStatus || entry.OptionalStatusIf != "") && !strings.Contains(entry.Text, ".spec.") {
 				t.Errorf("%s %s is %s with the status %s", entry.Group, entry.Kinds, got, status)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,10 +14,10 @@ import (
 
 // unlessReconciling applies a rule, unless one of kstatus' two conventional conditions decides first.
 func unlessReconciling(v status.View, otherwise builtinRule) verdict.Verdict {
-	if c := trueCondition(v, "Stalled"); c != nil {
+	if c := inAnyCase(v, "Stalled"); c != nil && c.Status == metav1.ConditionTrue {
 		return because(v, verdict.Failed, c, "")
 	}
-	if c := trueCondition(v, "Reconciling"); c != nil {
+	if c := inAnyCase(v, "Reconciling"); c != nil && c.Status == metav1.ConditionTrue {
 		return because(v, verdict.Pending, c, "")
 	}
 	return otherwise(v)
@@ -25,51 +26,74 @@ func unlessReconciling(v status.View, otherwise builtinRule) verdict.Verdict {
 // general is the rule for a kind that has no other. It passes only on one of three conventional
 // conditions. Other conditions can hold it up, but never make it pass.
 func general(v status.View) verdict.Verdict {
-	names := []string{"Ready", "Available", "Succeeded"}
-	first := slices.IndexFunc(names, func(name string) bool { return v.Condition(name) != nil })
-	if first < 0 {
-		return lacks(v, names[0], "it has no Ready, Available or Succeeded condition")
+	summary := cmp.Or(inAnyCase(v, "Ready"), inAnyCase(v, "Available"), inAnyCase(v, "Succeeded"))
+	if summary == nil {
+		return lacks(v, "Ready", "it has no Ready, Available or Succeeded condition")
 	}
-	if result := require(v, names[first]); !result.Holds() {
-		return result
-	}
-	// These say whether the latest spec was applied. Ready may go on describing the one before.
-	for _, name := range []string{"Synced", "Reconciled"} {
-		if v.Condition(name) == nil {
+	// The last two say whether the latest spec was applied. Ready may go on describing the one before.
+	for _, c := range []*metav1.Condition{summary, inAnyCase(v, "Synced"), inAnyCase(v, "Reconciled")} {
+		if c == nil {
 			continue
 		}
-		if result := require(v, name); !result.Holds() {
+		if result := require(v, c.Type); !result.Holds() {
 			return result
 		}
 	}
-	// Available often stays True throughout a rollout, on the strength of the old replicas.
-	if c := unfinishedRollout(v); c != nil && names[first] == "Available" {
-		return because(v, verdict.Pending, c, "")
+	// Available often stays True throughout a rollout, on the strength of the old replicas. Ready and
+	// Succeeded sum up the whole object, so only a current report of trouble outweighs them.
+	isAvailable := strings.EqualFold(summary.Type, "Available")
+	for i := range v.Conditions {
+		c := &v.Conditions[i]
+		if reportsTrouble(c) && !v.IsStale(*c) || isAvailable && (reportsTrouble(c) || reportsRollout(c)) {
+			return because(v, verdict.Pending, c, "")
+		}
 	}
 	return verdict.Yes()
+}
+
+// inAnyCase finds a condition as kubectl wait does, though an exact match comes first.
+func inAnyCase(v status.View, conditionType string) *metav1.Condition {
+	if c := v.Condition(conditionType); c != nil {
+		return c
+	}
+	if i := slices.IndexFunc(v.Conditions, func(c metav1.Condition) bool { return strings.EqualFold(c.Type, conditionType) }); i >= 0 {
+		return &v.Conditions[i]
+	}
+	return nil
 }
 
 var (
 	// Some APIs follow the Deployment, whose Progressing stays True after a rollout, and is False when one is given up.
 	rolloutComplete = regexp.MustCompile(`^(New\w+Available|(Rollout|Deployment|Reconcile|Reconciliation)?(Complete|Completed|Succeeded|Success|Successful))$`)
-	rolloutAborted  = regexp.MustCompile(`DeadlineExceeded|TimedOut|Timeout|Abort|Cancel|Failed|Failure|Error`)
+	rolloutGivenUp  = regexp.MustCompile(`Exceeded|TimedOut|Timeout|Abort|Cancel|Failed|Failure|Error|Invalid|Misconfigur|Unsupported|` +
+		`Blocked|Stalled|Stuck|Missing|NotFound|Insufficient|Unable|Cannot|Denied|Forbidden|Rejected`)
 	// A reason such as NoErrors says the opposite of the word that it holds.
 	denial = regexp.MustCompile(`^(No|Not|Without)[A-Z]`)
 )
 
-// unfinishedRollout returns a condition which says that a rollout is degraded, under way or aborted, or nil.
-func unfinishedRollout(v status.View) *metav1.Condition {
-	if c := cmp.Or(trueCondition(v, "Degraded"), trueCondition(v, "ReplicaFailure"), trueCondition(v, "RollingOut"), trueCondition(v, "InvalidSpec")); c != nil {
-		return c
-	}
-	switch c := v.Condition("Progressing"); {
-	case c == nil:
-		return nil
-	case c.Status == metav1.ConditionTrue && !rolloutComplete.MatchString(c.Reason):
-		return c
-	case c.Status != metav1.ConditionTrue && rolloutAborted.MatchString(c.Reason) && !denial.MatchString(c.Reason):
-		return c
+// reportsTrouble reports whether a condition says that the spec is not in effect.
+func reportsTrouble(c *metav1.Condition) bool {
+	switch strings.ToLower(c.Type) {
+	case "invalidspec":
+		return c.Status == metav1.ConditionTrue
+	case "healthy", "asyncoperation", "lastasyncoperation": // The last two are Crossplane's, whose providers use any group.
+		return c.Status == metav1.ConditionFalse
+	case "progressing":
+		isDenied := denial.MatchString(c.Reason) && !strings.HasPrefix(c.Reason, "NotFound")
+		return c.Status != metav1.ConditionTrue && rolloutGivenUp.MatchString(c.Reason) && !isDenied
 	default:
-		return nil
+		return false
+	}
+}
+
+// reportsRollout reports whether a condition says that a rollout is under way or degraded.
+func reportsRollout(c *metav1.Condition) bool {
+	switch strings.ToLower(c.Type) {
+	case "degraded", "replicafailure", "rollingout":
+		return c.Status == metav1.ConditionTrue
+	case "progressing":
+		return c.Status == metav1.ConditionTrue && !rolloutComplete.MatchString(c.Reason)
+	default:
+		return false
 	}
 }

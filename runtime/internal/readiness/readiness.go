@@ -130,15 +130,15 @@ func chooseReadyRule(key ruleKey) *readyRule {
 }
 
 func compileEntry(entry *rule.Entry, goType reflect.Type) func(object.Object) verdict.Verdict {
-	parsed, err := rule.Parse(entry.Text)
-	if err != nil {
-		panic(fmt.Errorf("the catalogue's rule for %s %s: %w", entry.Group, entry.Kinds, err)) // A test parses every entry.
-	}
 	reader := status.ReaderFor(goType)
+	needsNoStatus := &State{reader: reader} // With no terms, it always holds.
+	if entry.OptionalStatusIf != "" {
+		needsNoStatus = compileText(entry, "when="+entry.OptionalStatusIf, goType)
+	}
 	if entry.Check != "" {
 		goType = reflect.TypeFor[*unstructured.Unstructured]()
 	}
-	terms := compile(parsed, goType, field.AsJSON)
+	terms := compileText(entry, entry.Text, goType)
 	terms.ignoresObservedGeneration = entry.IgnoresObservedGeneration
 	apply := terms.Judge
 	if entry.Check != "" {
@@ -148,11 +148,19 @@ func compileEntry(entry *rule.Entry, goType reflect.Type) func(object.Object) ve
 		return apply
 	}
 	return func(obj object.Object) verdict.Verdict {
-		if field.IsEmpty(reader.Status(field.Root(obj))) {
+		if field.IsEmpty(reader.Status(field.Root(obj))) && needsNoStatus.Judge(obj).Holds() {
 			return verdict.Yes()
 		}
 		return apply(obj)
 	}
+}
+
+func compileText(entry *rule.Entry, text string, goType reflect.Type) *State {
+	parsed, err := rule.Parse(text)
+	if err != nil {
+		panic(fmt.Errorf("the catalogue's rule for %s %s: %w", entry.Group, entry.Kinds, err)) // A test parses every entry.
+	}
+	return compile(parsed, goType, field.AsJSON)
 }
 
 // HasFinishedWell reports whether obj is a Job or a Pod that has run to a successful end.

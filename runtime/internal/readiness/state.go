@@ -61,9 +61,11 @@ func NewState(text string, goType reflect.Type) (*State, error) {
 }
 
 func compile(r rule.Rule, goType reflect.Type, mode field.Mode) *State {
-	at := place{goType: field.RootType(goType), mode: mode}
+	when := place{goType: field.RootType(goType), mode: mode}
+	failWhen := when
+	failWhen.inFailWhen = true
 	return &State{
-		reader: status.ReaderFor(goType), when: at.compile(r.When), failWhen: at.compile(r.FailWhen),
+		reader: status.ReaderFor(goType), when: when.compile(r.When), failWhen: failWhen.compile(r.FailWhen),
 		readsConditions: readsConditions(r.When) || readsConditions(r.FailWhen),
 	}
 }
@@ -73,7 +75,8 @@ type place struct {
 	goType reflect.Type
 	mode   field.Mode
 	// outer is the path of the outermost all(…) or any(…), or nil outside them.
-	outer *rule.Path
+	outer      *rule.Path
+	inFailWhen bool
 }
 
 func (p place) compile(terms []rule.Term) []test {
@@ -81,7 +84,7 @@ func (p place) compile(terms []rule.Term) []test {
 	for i := range terms {
 		switch term := &terms[i]; {
 		case term.Form == rule.Condition:
-			tests[i] = newConditionTest(term)
+			tests[i] = newConditionTest(term, p)
 		case term.Form == rule.Field:
 			tests[i] = newFieldTest(term, p)
 		case term.Path == nil:

@@ -17,10 +17,13 @@ type conditionTest struct {
 	status        metav1.ConditionStatus
 	reasons       []string
 	negated       bool
+	// isGuard says that the term is a negative one in when, such as Issuing!=True.
+	isGuard bool
 }
 
-func newConditionTest(term *rule.Term) *conditionTest {
+func newConditionTest(term *rule.Term, at place) *conditionTest {
 	t := &conditionTest{conditionType: term.Type.Text, status: metav1.ConditionStatus(term.Status.Text), negated: term.Operator == rule.NotEqual}
+	t.isGuard = t.negated && !at.inFailWhen
 	for _, reason := range term.Reasons {
 		t.reasons = append(t.reasons, reason.Text)
 	}
@@ -37,8 +40,15 @@ func HasCondition(v status.View, conditionType string, want metav1.ConditionStat
 
 func (t conditionTest) evaluate(in scope) finding {
 	c := in.Condition(t.conditionType)
-	matches := c != nil && c.Status == t.status && (t.reasons == nil || slices.Contains(t.reasons, c.Reason))
-	return finding{holds: matches != t.negated, staleness: in.StalenessOf(t.conditionType)}
+	// A status is read in its standard spelling, but a caller of HasCondition may ask for "true".
+	matches := c != nil && strings.EqualFold(string(c.Status), string(t.status)) && (t.reasons == nil || slices.Contains(t.reasons, c.Reason))
+	f := finding{holds: matches != t.negated, staleness: in.StalenessOf(t.conditionType)}
+	// Many controllers write a condition such as Issuing only while it matters, and never restamp what is
+	// left of it. One that raises no objection is therefore no staler than one that is absent.
+	if t.isGuard && f.holds && f.staleness.Kind == verdict.StaleStatus {
+		f.staleness = in.StalenessOfAbsence()
+	}
+	return f
 }
 
 func (t conditionTest) explain(in scope, unmet bool) string {

@@ -103,7 +103,9 @@ type entriesTest struct {
 
 func newEntriesTest(term *rule.Term, at place) *entriesTest {
 	t := &entriesTest{term: term, collection: newOperand(term.Path, at)}
-	inner := place{goType: t.collection.path.ElemType(), mode: at.mode, outer: cmp.Or(at.outer, term.Path)}
+	inner := at
+	inner.goType = t.collection.path.ElemType()
+	inner.outer = cmp.Or(at.outer, term.Path)
 	t.tests = inner.compile(term.Terms)
 	if readsConditions(term.Terms) {
 		t.conditions = status.NewConditionsReader(inner.goType)

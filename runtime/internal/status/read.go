@@ -2,7 +2,9 @@ package status
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -101,7 +103,8 @@ func (r *ConditionsReader) Read(holder reflect.Value) []metav1.Condition {
 	var conditions []metav1.Condition
 	if r.standard {
 		conditions = *field.Address(list).Interface().(*[]metav1.Condition)
-	} else {
+	}
+	if !r.standard || slices.ContainsFunc(conditions, isMisspelt) {
 		conditions = make([]metav1.Condition, list.Len())
 		for i := range conditions {
 			entry := list.Index(i)
@@ -211,13 +214,25 @@ func conditionStatusAt(path *field.Path, root reflect.Value) metav1.ConditionSta
 	switch value, _ := path.Get(root); {
 	case value.Kind() != reflect.Bool:
 		text, _ := field.Scalar(value)
-		return metav1.ConditionStatus(text)
+		return standardSpelling(metav1.ConditionStatus(text))
 	case value.Bool():
 		return metav1.ConditionTrue
 	default:
 		return metav1.ConditionFalse
 	}
 }
+
+// standardSpelling turns "true" into True, as kubectl wait does, and so on. It leaves any other word alone.
+func standardSpelling(status metav1.ConditionStatus) metav1.ConditionStatus {
+	for _, standard := range [...]metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown} {
+		if len(status) == len(standard) && strings.EqualFold(string(status), string(standard)) {
+			return standard
+		}
+	}
+	return status
+}
+
+func isMisspelt(c metav1.Condition) bool { return c.Status != standardSpelling(c.Status) }
 
 // integerAt also reads a string, which is how protobuf's JSON and some APIs spell an int64. One that
 // is no number counts as unset.

@@ -79,3 +79,17 @@ func TestAConditionsStatusMayBeABoolean(t *testing.T) {
 		}
 	}
 }
+
+func TestAConditionsStatusIsReadInAnyCase(t *testing.T) {
+	for written, want := range map[metav1.ConditionStatus]metav1.ConditionStatus{"true": "True", "FALSE": "False", "unknown": "Unknown", "Degraded": "Degraded"} {
+		typed := &corev1.Service{Status: corev1.ServiceStatus{Conditions: []metav1.Condition{{Type: "Ready", Status: written}}}}
+		for _, obj := range []object.Object{typed, fromYAML(t, "{conditions: [{type: Ready, status: '"+string(written)+"'}]}")} {
+			if got := Read(obj).Condition("Ready").Status; got != want {
+				t.Errorf("%q in a %T is %q, want %q", written, obj, got, want)
+			}
+		}
+		if typed.Status.Conditions[0].Status != written {
+			t.Error("reading changed the object")
+		}
+	}
+}

@@ -17,11 +17,10 @@ import (
 func (v View) Staleness() verdict.Doubt { return v.stalenessAt(v.ObservedGeneration) }
 
 // StalenessOf is Staleness for the condition of a type. Its own observedGeneration counts, if it is set.
-// A condition that is absent has none, so the newest in the status counts.
 func (v View) StalenessOf(conditionType string) verdict.Doubt {
 	c := v.Condition(conditionType)
 	if c == nil {
-		return v.stalenessAt(v.NewestObserved())
+		return v.StalenessOfAbsence()
 	}
 	doubt := v.stalenessAt(cmp.Or(c.ObservedGeneration, v.ObservedGeneration))
 	if doubt.Kind == verdict.StaleStatus && isStampedOnce(v.Object, conditionType) {
@@ -29,6 +28,9 @@ func (v View) StalenessOf(conditionType string) verdict.Doubt {
 	}
 	return doubt
 }
+
+// StalenessOfAbsence is Staleness for the lack of a condition. The newest observedGeneration in the status counts.
+func (v View) StalenessOfAbsence() verdict.Doubt { return v.stalenessAt(v.NewestObserved()) }
 
 // NewestObserved returns the highest observedGeneration of the status and its conditions.
 func (s Summary) NewestObserved() int64 {
