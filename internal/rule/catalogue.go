@@ -77,6 +77,8 @@ type Entry struct {
 	Check CodedCheck
 	// IgnoresObservedGeneration says that status.observedGeneration does not follow metadata.generation.
 	IgnoresObservedGeneration bool
+	// GenerationField names a field of the status that, where it is set, counts in place of observedGeneration.
+	GenerationField string
 	// OptionalStatus says that a working object may have no status, so the terms apply only if it has one.
 	OptionalStatus bool
 	// OptionalStatusIf, if set, is a term that narrows OptionalStatus to some objects, such as paused ones.
@@ -101,6 +103,9 @@ func (e *Entry) Describe() string {
 	}
 	if e.IgnoresObservedGeneration {
 		asks += ", whatever status.observedGeneration says"
+	}
+	if e.GenerationField != "" {
+		asks += ", with the generation read from status." + e.GenerationField
 	}
 	if e.OptionalStatus {
 		asks += ", or its status is empty"
@@ -200,12 +205,14 @@ func (c *catalogue) addEntry(api *API, words []string) error {
 
 // takeKeyword reports whether the word is a keyword. Any other starts the rule, so a misspelt one fails to parse.
 func (e *Entry) takeKeyword(word string) bool {
-	switch keyword, term, _ := strings.Cut(word, ":"); {
+	switch keyword, argument, _ := strings.Cut(word, ":"); {
 	case word == "ignore-observed-generation":
 		e.IgnoresObservedGeneration = true
 	case keyword == "optional-status":
 		e.OptionalStatus = true
-		e.OptionalStatusIf = term
+		e.OptionalStatusIf = argument
+	case keyword == "generation-in":
+		e.GenerationField = argument
 	case checkDescriptions[CodedCheck(word)] != "" && e.Check == "":
 		e.Check = CodedCheck(word)
 	default:

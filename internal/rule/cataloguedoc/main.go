@@ -19,12 +19,14 @@ const introduction = `<!-- Generated from internal/rule/catalogue by make genera
 
 # Covered APIs
 
-These %d APIs have [Ready rules](readiness.md) with no marker written. Each rule rests on the API's own source or documentation,
-at the revision given, and was written by a language model that read it. The link leads to the rules themselves, each with the
-file that it rests on. To add one, see [the catalogue's format](../internal/rule/catalogue/README.md).
+Look up an API here before you write a marker: these have a [Ready rule](readiness.md) already. Each link leads to the rules and the
+source revision that a language model wrote them from. You can [add one](../internal/rule/catalogue/README.md).
 
-| API | Groups | Read at |
-|---|---|---|
+## What Ready cannot tell
+
+Ready sees only the object. **No generation** means that the status does not say which spec it describes, so a wait just after an edit
+may pass on the previous one. Wait for the edit's effect instead. APIs not listed here may have such limits too.
+
 `
 
 func main() {
@@ -34,12 +36,18 @@ func main() {
 			groups[entry.API] = append(groups[entry.API], group)
 		}
 	}
-	page := fmt.Appendf(nil, introduction, len(groups))
-	for _, api := range slices.SortedFunc(maps.Keys(groups), func(a, b *rule.API) int {
+	apis := slices.SortedFunc(maps.Keys(groups), func(a, b *rule.API) int {
 		return cmp.Or(cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), cmp.Compare(a.Repository, b.Repository), cmp.Compare(groups[a][0], groups[b][0]))
-	}) {
-		page = fmt.Appendf(page, "| [%s](../internal/rule/catalogue/%s.txt) | %s | `%s` %s |\n",
-			api.Name, api.File, strings.Join(groups[api], ", "), api.Repository, api.Revision)
+	})
+	page := []byte(introduction)
+	for _, api := range apis {
+		if len(api.Limits) > 0 {
+			page = fmt.Appendf(page, "- **%s.** %s\n", api.Name, strings.Join(api.Limits, " "))
+		}
+	}
+	page = append(page, "\n## APIs and their groups\n\n"...)
+	for _, api := range apis {
+		page = fmt.Appendf(page, "- [%s](../internal/rule/catalogue/%s.txt): %s\n", api.Name, api.File, strings.Join(groups[api], ", "))
 	}
 	if err := os.WriteFile(os.Args[1], page, 0o644); err != nil {
 		log.Fatal(err)

@@ -23,10 +23,10 @@ type check func(obj *unstructured.Unstructured, terms *State) verdict.Verdict
 var checks = map[rule.CodedCheck]check{
 	rule.EveryParent:      everyParent,
 	rule.EveryListener:    everyListener,
-	rule.EveryPod:         unless(laggingPod),
-	rule.ReadyOfTotal:     unless(unreadyCollectorPods),
-	rule.SyncedGeneration: unless(unsyncedGeneration),
-	rule.ComparedToSpec:   unless(uncomparedSpec),
+	rule.EveryPod:         also(everyPod),
+	rule.ReadyOfTotal:     also(readyOfTotal),
+	rule.SyncedGeneration: also(syncedGeneration),
+	rule.ComparedToSpec:   also(comparedToSpec),
 }
 
 // withCheck reads a typed object as JSON, since this module cannot import the APIs that have checks.
@@ -44,14 +44,13 @@ func withCheck(c check, terms *State) func(object.Object) verdict.Verdict {
 	}
 }
 
-// unless makes a check of a function that says why an object whose terms hold is not ready yet, or says nothing.
-func unless(objection func(*unstructured.Unstructured) string) check {
+// also makes a check of a test that an object must pass once its terms hold.
+func also(test func(*unstructured.Unstructured) verdict.Verdict) check {
 	return func(obj *unstructured.Unstructured, terms *State) verdict.Verdict {
-		v := terms.Judge(obj)
-		if reason := objection(obj); v.Holds() && reason != "" {
-			return verdict.NotYet("%s", reason)
+		if v := terms.Judge(obj); !v.Holds() {
+			return v
 		}
-		return v
+		return test(obj)
 	}
 }
 
@@ -70,34 +69,34 @@ func textAt(obj *unstructured.Unstructured, path ...string) string {
 	return text
 }
 
-// unreadyCollectorPods is for an OpenTelemetryCollector, which counts its ready Pods only in a text such as "2/3".
-func unreadyCollectorPods(collector *unstructured.Unstructured) string {
+// readyOfTotal is for an OpenTelemetryCollector, which counts its ready Pods only in a text such as "2/3".
+func readyOfTotal(collector *unstructured.Unstructured) verdict.Verdict {
 	text := textAt(collector, "status", "scale", "statusReplicas")
 	if ready, total, _ := strings.Cut(text, "/"); ready != total {
-		return fmt.Sprintf(".status.scale.statusReplicas is %q, want every Pod ready", text)
+		return verdict.NotYet(".status.scale.statusReplicas is %q, want every Pod ready", text)
 	}
-	return ""
+	return verdict.Yes()
 }
 
-// laggingPod is for Gatekeeper, each of whose Pods reports the generation that it has loaded.
-func laggingPod(obj *unstructured.Unstructured) string {
+// everyPod is for Gatekeeper, each of whose Pods reports the generation that it has loaded.
+func everyPod(obj *unstructured.Unstructured) verdict.Verdict {
 	for _, pod := range entriesAt(obj, "status", "byPod") {
-		observed := status.ReaderFor(reflect.TypeOf(obj)).ObservedGeneration(reflect.ValueOf(pod))
-		if observed != 0 && isBehind(obj, observed) {
-			return fmt.Sprintf(".status.byPod: %v has observed generation %d, want %d", pod["id"], observed, obj.GetGeneration())
+		observed := status.GenerationIn(reflect.ValueOf(pod), "observedGeneration")
+		if stale := stalenessAt(obj, observed); stale.Kind == verdict.StaleStatus {
+			return verdict.NotYet("in .status.byPod, %v is behind", pod["id"]).Unless(stale)
 		}
 	}
-	return ""
+	return verdict.Yes()
 }
 
-// unsyncedGeneration is for External Secrets, which records what it last synced as "<generation>-<hash of the metadata>".
-func unsyncedGeneration(secret *unstructured.Unstructured) string {
+// syncedGeneration is for External Secrets, which records what it last synced as "<generation>-<hash of the metadata>".
+func syncedGeneration(secret *unstructured.Unstructured) verdict.Verdict {
 	prefix, _, _ := strings.Cut(textAt(secret, "status", "syncedResourceVersion"), "-")
 	synced, err := strconv.ParseInt(prefix, 10, 64)
-	if err != nil || !isBehind(secret, synced) || isSyncedOnce(secret) {
-		return ""
+	if err != nil || isSyncedOnce(secret) {
+		return verdict.Yes()
 	}
-	return fmt.Sprintf(".status.syncedResourceVersion is of generation %d, want %d", synced, secret.GetGeneration())
+	return verdict.Yes().Unless(stalenessAt(secret, synced))
 }
 
 // isSyncedOnce reports whether the controller ignores changes to the spec. It never does for a PushSecret, which
@@ -111,14 +110,17 @@ func isSyncedOnce(secret *unstructured.Unstructured) bool {
 	return policy == "CreatedOnce" || policy != "OnChange" && err == nil && interval <= 0
 }
 
-// isBehind judges a generation that an API keeps in a field of its own, as status.observedGeneration is judged.
-func isBehind(obj *unstructured.Unstructured, observed int64) bool {
+// stalenessAt judges a generation that an API keeps in a field of its own, as status.observedGeneration is judged.
+func stalenessAt(obj *unstructured.Unstructured, observed int64) verdict.Doubt {
 	view := status.View{Object: obj, Summary: status.Summary{ObservedGeneration: observed}}
-	return view.Staleness().Kind == verdict.StaleStatus
+	return view.Staleness()
 }
 
-// uncomparedSpec is for an Argo CD Application, which records no generation, but copies what it compared into its status.
-func uncomparedSpec(app *unstructured.Unstructured) string {
+// comparedToSpec is for an Argo CD Application, which records no generation, but copies what it compared into its status.
+func comparedToSpec(app *unstructured.Unstructured) verdict.Verdict {
+	if status.IsAsItStands(app) {
+		return verdict.Yes()
+	}
 	sources := "source"
 	if len(entriesAt(app, "spec", "sources")) > 0 {
 		sources = "sources" // The controller then ignores the other.
@@ -127,10 +129,11 @@ func uncomparedSpec(app *unstructured.Unstructured) string {
 		wanted, _, _ := unstructured.NestedFieldNoCopy(app.Object, append([]string{"spec"}, path...)...)
 		compared, _, _ := unstructured.NestedFieldNoCopy(app.Object, append([]string{"status", "sync", "comparedTo"}, path...)...)
 		if wanted := withoutZeros(wanted); wanted != nil && !reflect.DeepEqual(wanted, withoutZeros(compared)) {
-			return fmt.Sprintf(".status.sync.comparedTo.%[1]s is not yet .spec.%[1]s", strings.Join(path, "."))
+			text := fmt.Sprintf("the status is stale (.status.sync.comparedTo.%[1]s is not .spec.%[1]s)", strings.Join(path, "."))
+			return verdict.Doubt{Kind: verdict.StaleStatus, Text: text}.Verdict()
 		}
 	}
-	return ""
+	return verdict.Yes()
 }
 
 // withoutZeros copies a JSON value without the empty fields that a user may write and a controller would omit.

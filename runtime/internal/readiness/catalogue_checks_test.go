@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/status"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
 type parentReference struct {
@@ -86,5 +88,42 @@ func TestARouteWaitsForEveryParentInItsSpec(t *testing.T) {
 				t.Error("the rule changed the object")
 			}
 		})
+	}
+}
+
+// A stale status breaks no Stays and passes no negative, wherever the API keeps its generation.
+func TestAStatusThatAnotherFieldShowsToBeOldIsStale(t *testing.T) {
+	for kind, content := range map[string]string{
+		"ExternalSecret.external-secrets.io": "status: {syncedResourceVersion: 1-af, conditions: [Ready=True(SecretSynced)]}",
+		"Assign.mutations.gatekeeper.sh":     "status: {byPod: [{id: a, enforced: true, observedGeneration: 1}]}",
+		"VirtualMachine.kubevirt.io":         "status: {observedGeneration: 1, desiredGeneration: 1, conditions: [Ready=True]}",
+		"Application.argoproj.io":            "spec: {source: {path: b}}, status: {health: {status: Healthy}, sync: {status: Synced, comparedTo: {source: {path: a}}}}",
+	} {
+		obj := fromYAML(t, "{metadata: {generation: 2}, "+content+"}")
+		if got := Ready(schema.ParseGroupKind(kind), obj); got.Doubt.Kind != verdict.StaleStatus {
+			t.Errorf("%s: got %s (%s), want a stale status", kind, outcomeName(got), got.Reason)
+		}
+		if got := Ready(schema.ParseGroupKind(kind), status.AsItStands(obj)); !got.Holds() {
+			t.Errorf("%s, as it stands: %s", kind, got.Reason)
+		}
+	}
+}
+
+func TestATypedObjectMayKeepItsGenerationInAnotherField(t *testing.T) {
+	type virtualMachine struct {
+		typedRoute `json:",inline"`
+		Status     struct {
+			ObservedGeneration int64              `json:"observedGeneration"`
+			DesiredGeneration  int64              `json:"desiredGeneration"`
+			Conditions         []metav1.Condition `json:"conditions"`
+		} `json:"status"`
+	}
+	vm := &virtualMachine{}
+	vm.Generation = 11
+	vm.Status.ObservedGeneration = 10
+	vm.Status.DesiredGeneration = 11
+	vm.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionTrue}}
+	if got := Ready(schema.GroupKind{Group: "kubevirt.io", Kind: "VirtualMachine"}, vm); !got.Holds() {
+		t.Error(got.Reason)
 	}
 }

@@ -140,6 +140,7 @@ func compileEntry(entry *rule.Entry, goType reflect.Type) func(object.Object) ve
 	}
 	terms := compileText(entry, entry.Text, goType)
 	terms.ignoresObservedGeneration = entry.IgnoresObservedGeneration
+	terms.generationField = entry.GenerationField
 	apply := terms.Judge
 	if entry.Check != "" {
 		apply = withCheck(checks[entry.Check], terms)

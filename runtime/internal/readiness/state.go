@@ -16,8 +16,9 @@ type State struct {
 	reader          *status.Reader
 	when, failWhen  []test
 	readsConditions bool
-	// ignoresObservedGeneration is set by a catalogue entry.
+	// A catalogue entry sets these.
 	ignoresObservedGeneration bool
+	generationField           string
 }
 
 // test is one term.
@@ -102,6 +103,9 @@ func (s *State) Judge(obj object.Object) verdict.Verdict {
 	holder := s.reader.Status(in.root)
 	if !s.ignoresObservedGeneration {
 		in.ObservedGeneration = s.reader.ObservedGeneration(holder)
+	}
+	if s.generationField != "" {
+		in.ObservedGeneration = cmp.Or(status.GenerationIn(holder, s.generationField), in.ObservedGeneration)
 	}
 	if s.readsConditions {
 		in.Conditions = s.reader.Conditions.Read(holder)

@@ -71,6 +71,12 @@ func (r *Reader) ObservedGeneration(status reflect.Value) int64 {
 	return integerAt(&r.observedGeneration, status)
 }
 
+// GenerationIn reads a field of a status that an API keeps in place of observedGeneration.
+func GenerationIn(status reflect.Value, name string) int64 {
+	path := field.Named(nil, field.AsGo, name)
+	return integerAt(&path, status)
+}
+
 // ConditionsReader reads the field "conditions" of a status, or of an entry in one.
 type ConditionsReader struct {
 	list field.Path

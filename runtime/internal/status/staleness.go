@@ -44,7 +44,7 @@ func (s Summary) NewestObserved() int64 {
 // stalenessAt takes the observedGeneration that applies, or zero if none is set.
 func (v View) stalenessAt(observed int64) verdict.Doubt {
 	switch obj := v.Object; {
-	case observed >= obj.GetGeneration() && observed != 0, obj.GetSelfLink() == asItStands:
+	case observed >= obj.GetGeneration() && observed != 0, IsAsItStands(obj):
 	case observed == 0 && v.Phase == "" && len(v.Conditions) == 0 && isEmpty(obj):
 		return verdict.Doubt{Kind: verdict.EmptyStatus, Text: "the status is empty"}
 	case observed != 0 && observed < specGeneration(obj) && !isFinished(obj):
@@ -107,6 +107,9 @@ func AsItStands(obj object.Object) object.Object {
 	}
 	return marked(obj, asItStands)
 }
+
+// IsAsItStands reports whether [AsItStands] has marked obj.
+func IsAsItStands(obj object.Object) bool { return obj.GetSelfLink() == asItStands }
 
 // Withheld returns a copy of an object's metadata that says that the object has a status too.
 func Withheld(metadata object.Object) object.Object { return marked(metadata, withheld) }
