@@ -73,7 +73,7 @@ func TestAStatusOfZerosIsEmpty(t *testing.T) {
 }
 
 func TestAConditionsStatusMayBeABoolean(t *testing.T) {
-	for text, want := range map[string]metav1.ConditionStatus{"true": "True", "false": "False", "'true'": "true", "Unknown": "Unknown"} {
+	for text, want := range map[string]metav1.ConditionStatus{"true": "True", "false": "False", "'true'": "True", "Unknown": "Unknown"} {
 		if got := Read(fromYAML(t, "{conditions: [{type: Ready, status: "+text+"}]}")).Conditions[0].Status; got != want {
 			t.Errorf("%s is %q, want %q", text, got, want)
 		}
