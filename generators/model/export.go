@@ -14,6 +14,8 @@ type ReadyRule struct {
 	// Rule has been checked against Object.
 	Rule   rule.Rule
 	Object JSONType
+	// VersionsWithoutRule is set on a kind's highest version. It lists the lower ones in the input that have no ReadyRule.
+	VersionsWithoutRule []string
 	// At returns the position of an offset in the rule's marker.
 	At func(offset int) token.Position
 }
@@ -26,6 +28,8 @@ type JSONType struct {
 	Pointer bool
 	// Quantity tells a resource.Quantity from the other types of shape Zeroable, which are times.
 	Quantity bool
+	// StandardCondition is for metav1.Condition, whose API promises a type, a status and a reason, and each type once in a list.
+	StandardCondition bool
 	// Obstacle says why the JSON does not show what Go reads here, as in "writes its own JSON". It is usually empty.
 	Obstacle string
 	// UnknownZero says that the type's own marshaller may write anything for its zero, as an enum writes "Unknown".

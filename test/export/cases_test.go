@@ -3,6 +3,7 @@ package export
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,14 +43,28 @@ func TestCases(t *testing.T) {
 		{usual, `{status: {conditions: null}}`, pending, "Available is absent, want True"},
 		{usual, `{status: {conditions: [{type: Available, status: "True"}]}}`, pending, ".status.phase is unset, want it set"},
 		{usual, `{status: {phase: Up, conditions: [{type: Available, status: "True"}]}}`, ready, ""},
-		{usual, `{status: {phase: Up, conditions: [{type: Available, status: "True", observedGeneration: 1}]}}`, pending, untrusted},
+		{usual, `{status: {phase: Up, conditions: [{type: Available, status: "True", observedGeneration: 1}]}}`, pending, "Available is True but stale, want True"},
+		{usual, `{metadata: {}, status: {phase: Up, conditions: [{type: Available, status: "True"}]}}`, ready, ""},
+		{usual, `{status: {phase: null, conditions: [{type: Available, status: "True"}]}}`, pending, ".status.phase is unset, want it set"},
+		{
+			usual, `{status: {phase: Up, conditions: [{type: Available, status: "True", observedGeneration: 2}, {type: Degraded, status: "True", observedGeneration: 1}]}}`,
+			pending, untrusted,
+		},
 		{usual, `{status: {conditions: [{type: Degraded, status: "True", reason: Full, message: no space}]}}`, failed, "Degraded is True (Full: no space)"},
-		{usual, `{status: {observedGeneration: 1, conditions: [{type: Degraded, status: "True"}]}}`, pending, untrusted},
-		{usual, `{metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {conditions: [{type: Degraded, status: "True"}]}}`, pending, "it is being deleted"},
+		{usual, `{status: {observedGeneration: 1, conditions: [{type: Degraded, status: "True"}]}}`, pending, "Available is absent, want True"},
+		{usual, `{metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {conditions: [{type: Degraded, status: "True"}]}}`, pending, "Pending deletion"},
 		{"when={.spec.done}", `{spec: {done: true}}`, ready, ""},
 		{"when={.spec.phase=a}", `{spec: {phase: secret}}`, pending, "want .spec.phase=a"},
 		{"when={Paused!=True}", `{status: {count: 0, inner: {}}}`, pending, untrusted},
 		{"when={Paused!=True}", `{status: {replicas: 0}}`, ready, ""},
+		{"when={Paused!=True}", `{status: {conditions: [{type: Paused, status: "False", observedGeneration: 1}]}}`, pending, untrusted},
+		{
+			"when={Ready,Issuing!=True}",
+			`{status: {conditions: [{type: Ready, status: "True", observedGeneration: 2}, {type: Issuing, status: "False", observedGeneration: 1}]}}`, ready, "",
+		},
+		{"when={any{.spec.done,!.status.phase}}", `{spec: {done: true}}`, ready, ""},
+		{"when={.status.count=.spec.count}", `{spec: {}, status: {}}`, pending, untrusted},
+		{"when={.status.count!=.spec.count}", `{spec: {count: null}, status: {phase: Up}}`, pending, ".status.count is unset, want .status.count!=.spec.count"},
 		{"when={.status.count=0}", `{status: {phase: Up}}`, ready, ""},
 		{"when={.status.replicas=0}", `{status: {phase: Up}}`, pending, ".status.replicas is unset, want .status.replicas=0"},
 		{"when={all(.status.members){A}}", `{status: {phase: Up, members: null}}`, pending, "want all(.status.members){A}"},
@@ -78,20 +93,78 @@ func TestCases(t *testing.T) {
 	}
 }
 
-// A target that cannot tell which of a type's conditions Go would take must wait.
-func TestUnorderedConditionsDecideNothing(t *testing.T) {
-	c := exportWidgets(t, "when={A}")[0].load(t)
-	isReady := waiter.ObjectInState[*Widget]("Ready", c.rule)
+// Only metav1.Condition promises each type once. Go takes the newest of several, which the targets do not look for.
+func TestRepeatedConditionsDecideOnlyIfTheyAgree(t *testing.T) {
+	c := exportWidgets(t, "when={all(.status.members){A}},failWhen={any(.status.members){A=False}}")[0].load(t)
+	for statuses, want := range map[[2]string]outcome{{"True", "True"}: ready, {"True", "False"}: pending, {"False", "True"}: pending, {"False", "False"}: failed} {
+		c.requireOutcome(t, want, widgetJSON(t, fmt.Sprintf(`{status: {members: [{conditions: [{type: A, status: %q}, {type: A, status: %q}]}]}}`, statuses[0], statuses[1])))
+	}
+}
 
-	partlyStamped := widgetJSON(t, `{status: {conditions: [
-		{type: A, status: "True", observedGeneration: 3}, {type: A, status: "True"}, {type: A, status: "False", observedGeneration: 2}]}}`)
-	require.Equal(t, pending, inGo(t, isReady, &Widget{}, partlyStamped))
-	c.requireOutcome(t, pending, partlyStamped)
+// Argo CD keeps a deleted hook with a finalizer until it has seen how the hook ended. The deletion raises the generation.
+func TestDeletedHookKeepsItsResultInArgo(t *testing.T) {
+	c := exportWidgets(t, "when={Done,.status.phase},failWhen={Failed}")[0].load(t)
+	for status, want := range map[string]outcome{
+		`{phase: Up, observedGeneration: 2, conditions: [{type: Done, status: "True", observedGeneration: 2}]}`: ready,
+		`{phase: Up, observedGeneration: 3, conditions: [{type: Done, status: "True"}]}`:                        ready,
+		`{phase: Up, observedGeneration: 1, conditions: [{type: Done, status: "True"}]}`:                        pending,
+		`{conditions: [{type: Failed, status: "True", observedGeneration: 2}]}`:                                 failed,
+		`{phase: Up}`: pending,
+	} {
+		data := widgetJSON(t, `{metadata: {generation: 3, deletionTimestamp: "2026-01-01T00:00:00Z", finalizers: [`+hookFinalizer+`]}, status: `+status+`}`)
+		got, _ := c.inArgo(t, data)
+		require.Equal(t, want, got, status)
+		require.Equal(t, pending, c.inFlux(t, data), status)
+	}
+}
 
-	inTwoZones := widgetJSON(t, `{status: {conditions: [
-		{type: A, status: "False", lastTransitionTime: "2026-01-01T01:00:00Z"}, {type: A, status: "True", lastTransitionTime: "2026-01-01T02:00:00+05:00"}]}}`)
-	require.Equal(t, pending, inGo(t, isReady, &Widget{}, inTwoZones))
-	c.requireOutcome(t, pending, inTwoZones)
+// Some controllers raise status.observedGeneration only when they succeed.
+func TestCurrentFailureBesideAStaleStatusInArgo(t *testing.T) {
+	c := exportWidgets(t, "when={Available},failWhen={Degraded}")[0].load(t)
+	got, _ := c.inArgo(t, widgetJSON(t, `{status: {observedGeneration: 1, conditions: [{type: Degraded, status: "True", observedGeneration: 2}]}}`))
+	require.Equal(t, failed, got)
+}
+
+func TestVersionsAreToldApart(t *testing.T) {
+	enterModule(t, map[string]string{
+		"v1alpha1": kindSource("Gear", "", "Widget"),
+		"v1beta1":  kindSource("Gear", "when={.status.phase=Open},failWhen={.status.phase=Up}", "Widget"),
+		"v1":       kindSource("Gear", "when={.status.phase=Up}", "Widget"),
+	})
+	gear := func(version, phase string) []byte {
+		return widgetJSON(t, fmt.Sprintf("{apiVersion: example.com/%s, status: {phase: %s}}", version, phase))
+	}
+	all := parseExports(t, runExport(t, "flux"), runExport(t, "argocd"))
+	require.Len(t, all, 1)
+	c := all[0].load(t)
+	c.requireOutcome(t, ready, gear("v1", "Up"))
+	c.requireOutcome(t, pending, gear("v1", "Open"))
+	c.requireOutcome(t, ready, gear("v1beta1", "Open"))
+	c.requireOutcome(t, failed, gear("v1beta1", "Up"))
+	c.requireOutcome(t, pending, gear("v1alpha1", "Up"))
+
+	c = parseExports(t, runExport(t, "flux", "--kinds", "v1.Gear"), runExport(t, "argocd", "--kinds", "v1.Gear"))[0].load(t)
+	c.requireOutcome(t, ready, gear("v1", "Up"))
+	got, message := c.inArgo(t, gear("v1beta1", "Up"))
+	require.Equal(t, pending, got)
+	require.Equal(t, "no Ready state of v1beta1 Gear was exported", message)
+}
+
+func TestChecksAreShort(t *testing.T) {
+	lines := func(texts ...string) (count int) {
+		for _, text := range texts {
+			count += len(slices.Collect(strings.Lines(text)))
+		}
+		return count
+	}
+	example := parseExports(t, []byte(read(t, exampleDir+"flux.yaml")), []byte(read(t, exampleDir+"argocd.yaml")))[0]
+	require.LessOrEqual(t, lines(example.flux.InProgress, example.flux.Failed, example.flux.Current), 14)
+	require.LessOrEqual(t, lines(example.argo), 45)
+
+	types := []string{"Widget", "struct {\nmetav1.ObjectMeta `json:\"metadata\"`\nStatus Member `json:\"status\"`\n}"}
+	for _, e := range exportKinds(t, []string{"when={Ready}", "when={Ready}"}, func(i int) string { return types[i] }, false) {
+		require.LessOrEqual(t, lines(e.flux.InProgress, e.flux.Failed, e.flux.Current), 6, e.flux.Current)
+	}
 }
 
 func TestQuantityInFlux(t *testing.T) {

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,18 +40,22 @@ func TestCatalogueRulesAgree(t *testing.T) {
 		isReady := waiter.ObjectInState[*unstructured.Unstructured]("Ready", c.rule)
 		// Few objects meet a long rule, so Go sifts many, and the targets get some of each outcome.
 		seen := map[outcome]int{}
-		isCovered := func() bool { return seen[ready] > 0 && seen[pending] > 0 && (seen[failed] > 0 || c.failed == nil) }
+		isCovered := func() bool { return seen[ready] > 0 && seen[pending] > 0 && (seen[failed] > 0 || c.flux.Failed == "") }
 		for n := 0; n < 40 || n < 50_000 && !isCovered(); n++ {
+			r.odd = n < 40 && n%2 == 0
 			obj := shapes[i].value(r).(map[string]any)
-			metadata, _ := obj["metadata"].(map[string]any)
-			obj["metadata"] = r.metadata()
-			maps.Copy(obj["metadata"].(map[string]any), metadata)
-			obj["kind"] = "Widget"
-			data, err := json.Marshal(obj)
-			require.NoError(t, err)
+			for name, field := range shapes[i].fields {
+				if obj[name] == nil && !r.odd {
+					obj[name] = field.zero()
+				}
+			}
+			data := r.complete(t, obj)
 			want := inGo(t, isReady, &unstructured.Unstructured{}, data)
-			if seen[want]++; seen[want] <= 5 {
-				c.requireOutcome(t, want, data)
+			if !r.odd {
+				seen[want]++
+			}
+			if seen[want] <= 5 {
+				r.compare(t, c, want, data)
 			}
 		}
 		if !isCovered() {
@@ -147,6 +150,17 @@ func (s *shape) scalar() any {
 		return ""
 	}
 	return s.literals[0]
+}
+
+func (s *shape) zero() any {
+	switch {
+	case s.fields != nil, s.keys != nil:
+		return map[string]any{}
+	case s.elem != nil:
+		return []any{}
+	default:
+		return s.scalar()
+	}
 }
 
 func (s *shape) goFields() string {

@@ -3,8 +3,10 @@ package export
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,9 +19,10 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 )
 
+// TestRandomRulesAgree asks for Go's answer on every ordinary object. On an odd one, a target may also wait.
 func TestRandomRulesAgree(t *testing.T) {
-	const objectsPerRule = 15
-	r := random{rand.New(rand.NewPCG(15, 1))}
+	const objectsPerRule = 30
+	r := random{Rand: rand.New(rand.NewPCG(15, 1))}
 	rules := make([]string, 200)
 	for i := range rules {
 		rules[i] = "when=" + r.terms(reflect.TypeFor[Widget](), 0)
@@ -37,21 +40,33 @@ func TestRandomRulesAgree(t *testing.T) {
 	})
 	forEach(t, exportWidgets(t, rules...), func(t *testing.T, _ int, c check, r random) {
 		isReady := waiter.ObjectInState[*Widget]("Ready", c.rule)
-		for range objectsPerRule {
-			obj := r.object(reflect.TypeFor[Widget]())
-			obj["metadata"] = r.metadata()
-			data, err := json.Marshal(obj)
-			require.NoError(t, err)
+		for n := range objectsPerRule {
+			r.odd = n%2 == 0
+			data := r.complete(t, r.object(reflect.TypeFor[Widget]()), "spec", "status", "extra")
 			want := inGo(t, isReady, &Widget{}, data)
 			mu.Lock()
 			seen[want]++
 			mu.Unlock()
-			c.requireOutcome(t, want, data)
+			r.compare(t, c, want, data)
 		}
 	})
 }
 
-type random struct{ *rand.Rand }
+type random struct {
+	*rand.Rand
+	// odd allows what may make a target wait where Go decides: a null, a missing top-level field, a status.observedGeneration
+	// that is not the generation, a repeated type in a list of conditions that allows it, and a list that is partly stamped.
+	odd bool
+}
+
+func (r random) compare(t *testing.T, c check, want outcome, data []byte) {
+	t.Helper()
+	if r.odd {
+		c.requireOutcomeOrWait(t, want, data)
+	} else {
+		c.requireOutcome(t, want, data)
+	}
+}
 
 func (r random) oneIn(n int) bool { return r.IntN(n) == 0 }
 
@@ -149,12 +164,31 @@ func (r random) path(t reflect.Type) (string, reflect.Type) {
 	}
 }
 
-func (r random) metadata() map[string]any {
-	metadata := map[string]any{"name": "gear", "generation": pick(r, 0, 1, 2, 2)}
+// complete adds metadata to an object, makes it ordinary unless it may be odd, and returns its JSON.
+func (r random) complete(t *testing.T, obj map[string]any, topLevel ...string) []byte {
+	t.Helper()
+	generation := pick(r, 1, 2, 2)
+	if r.odd && r.oneIn(4) {
+		generation = 0
+	}
+	metadata := map[string]any{"name": "gear", "generation": generation}
 	if r.oneIn(20) {
 		metadata["deletionTimestamp"] = "2026-01-01T00:00:00Z"
 	}
-	return metadata
+	given, _ := obj["metadata"].(map[string]any)
+	maps.Copy(metadata, given)
+	obj["metadata"], obj["kind"] = metadata, "Widget"
+	for _, name := range topLevel {
+		if obj[name] == nil && !r.odd {
+			obj[name] = map[string]any{}
+		}
+	}
+	if status, _ := obj["status"].(map[string]any); status["observedGeneration"] != nil && !r.odd {
+		status["observedGeneration"] = metadata["generation"]
+	}
+	data, err := json.Marshal(obj)
+	require.NoError(t, err)
+	return data
 }
 
 // object returns a struct's JSON, from full to empty, where fields may be missing, null or zero.
@@ -164,10 +198,10 @@ func (r random) object(t reflect.Type) map[string]any {
 	for _, f := range jsonFields(t) {
 		switch {
 		case sparse && !r.oneIn(12), r.oneIn(6):
-		case r.oneIn(12):
+		case r.odd && r.oneIn(12):
 			obj[f.Name] = nil
 		case f.Name == "conditions":
-			obj[f.Name] = r.conditions([]string{"A", "A", "B", ""}, []string{"X", "Y", ""}, f.Type.Elem() == reflect.TypeFor[MemberCondition]())
+			obj[f.Name] = r.conditions([]string{"A", "A", "B", "C"}, []string{"X", "Y", ""}, f.Type.Elem() == reflect.TypeFor[MemberCondition]())
 		default:
 			obj[f.Name] = r.value(f.Type)
 		}
@@ -175,22 +209,32 @@ func (r random) object(t reflect.Type) map[string]any {
 	return obj
 }
 
-// conditions may repeat a type. All in one list state the same fields, as when one controller writes them.
-func (r random) conditions(types, reasons []string, hasUpdateTime bool) []any {
+// conditions repeats no type in a list of metav1.Condition, whose API forbids that.
+func (r random) conditions(types, reasons []string, isCustom bool) []any {
+	mayRepeat := r.odd && isCustom && r.oneIn(2)
 	stamped, timed := r.oneIn(2), r.oneIn(2)
-	list := make([]any, r.IntN(len(types)+2))
-	for i := range list {
-		c := map[string]any{"type": pick(r, types...), "status": pick(r, "True", "True", "False", "Unknown"), "reason": pick(r, reasons...)}
+	var listed []string
+	list := []any{}
+	for range r.IntN(len(types) + 2) {
+		name := pick(r, types...)
+		if slices.Contains(listed, name) && !mayRepeat {
+			continue
+		}
+		listed = append(listed, name)
+		c := map[string]any{"type": name, "status": pick(r, "True", "True", "False", "Unknown"), "reason": pick(r, reasons...)}
+		if r.odd && !mayRepeat {
+			stamped = r.oneIn(2)
+		}
 		if stamped {
-			c["observedGeneration"] = pick(r, -1, 1, 2, 2, 3)
+			c["observedGeneration"] = pick(r, 1, 1, 2, 2, 3)
 		}
 		if timed {
 			c["lastTransitionTime"] = r.value(reflect.TypeFor[metav1.Time]())
 		}
-		if hasUpdateTime {
+		if isCustom {
 			c["lastUpdateTime"] = r.value(reflect.TypeFor[metav1.Time]())
 		}
-		list[i] = c
+		list = append(list, c)
 	}
 	return list
 }

@@ -1,4 +1,4 @@
-// Package export checks that a rule gives one answer in Go, in Flux's CEL and in Argo CD's Lua.
+// Package export checks that Flux's CEL and Argo CD's Lua give Go's answer to a rule, or wait.
 package export
 
 import (
@@ -9,16 +9,18 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/ext"
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	"github.com/fluxcd/pkg/apis/kustomize"
+	fluxcel "github.com/fluxcd/pkg/runtime/cel"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 	lua "github.com/yuin/gopher-lua"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
@@ -37,87 +39,94 @@ const (
 // exported is one rule as the command prints it.
 type exported struct {
 	rule string
-	flux map[string]string
+	flux kustomize.HealthCheckExpressions
 	argo string
 }
 
 // check is one rule, ready to run in each target.
 type check struct {
-	rule                        string
-	inProgress, failed, current cel.Program
-	script                      *lua.FunctionProto
+	exported
+	evaluator *fluxcel.StatusEvaluator
+	script    *lua.FunctionProto
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
+}
+
+// kindSource declares a kind. It has no Ready state if rule is empty.
+func kindSource(name, rule, underlying string) string {
+	if rule != "" {
+		rule = "// +waiter:state:name=Ready," + rule
+	}
+	return fmt.Sprintf("\n%s\ntype %s %s\n\ntype %[2]sList struct {\nmetav1.ListMeta `json:\"metadata\"`\nItems []%[2]s `json:\"items\"`\n}\n", rule, name, underlying)
+}
+
+// enterModule changes to a new module that has a package for each version, with Widget and the given kinds.
+func enterModule(t *testing.T, kindsByVersion map[string]string) {
+	t.Helper()
+	root, err := filepath.Abs("../..")
+	require.NoError(t, err)
+	files := map[string]string{"go.mod": strings.Replace(read(t, "../go.mod"), "=> ../", fmt.Sprintf("=> %q", root), 1), "go.sum": read(t, "../go.sum")}
+	dir := t.TempDir()
+	for version, kinds := range kindsByVersion {
+		require.NoError(t, os.Mkdir(filepath.Join(dir, version), 0o755))
+		files[version+"/widget.go"] = read(t, "widget_test.go")
+		files[version+"/kinds.go"] = "// +groupName=example.com\npackage export\n\nimport metav1 \"k8s.io/apimachinery/pkg/apis/meta/v1\"\n" + kinds
+	}
+	for name, content := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+	}
+	t.Chdir(dir)
 }
 
 // exportKinds runs the command on a package with a kind for each rule, whose Go type underlying gives, and returns what it prints.
 func exportKinds(t *testing.T, rules []string, underlying func(i int) string, toArgo bool) []exported {
 	t.Helper()
-	read := func(path string) string {
-		content, err := os.ReadFile(path)
-		require.NoError(t, err)
-		return string(content)
-	}
 	var kinds strings.Builder
-	kinds.WriteString("// +groupName=example.com\npackage export\n\nimport metav1 \"k8s.io/apimachinery/pkg/apis/meta/v1\"\n")
 	for i, rule := range rules {
-		fmt.Fprintf(&kinds, "\n// +waiter:state:name=Ready,%s\ntype K%04d %s\n", rule, i, underlying(i))
-		fmt.Fprintf(&kinds, "\ntype K%04dList struct {\nmetav1.ListMeta `json:\"metadata\"`\nItems []K%04[1]d `json:\"items\"`\n}\n", i)
+		kinds.WriteString(kindSource(fmt.Sprintf("K%04d", i), rule, underlying(i)))
 	}
-	root, err := filepath.Abs("../..")
-	require.NoError(t, err)
-	dir := t.TempDir()
-	require.NoError(t, os.Mkdir(filepath.Join(dir, "v1"), 0o755))
-	for name, content := range map[string]string{
-		"go.mod": strings.Replace(read("../go.mod"), "=> ../", fmt.Sprintf("=> %q", root), 1), "go.sum": read("../go.sum"),
-		"v1/widget.go": read("widget_test.go"), "v1/kinds.go": kinds.String(),
-	} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
-	}
-	t.Chdir(dir)
-
-	var flux struct {
-		Spec struct{ HealthCheckExprs []map[string]string }
-	}
-	var argo struct{ Data map[string]string }
-	require.NoError(t, yaml.Unmarshal(runExport(t, "flux"), &flux))
-	require.Len(t, flux.Spec.HealthCheckExprs, len(rules))
+	enterModule(t, map[string]string{"v1": kinds.String()})
+	var argo []byte
 	if toArgo {
-		require.NoError(t, yaml.Unmarshal(runExport(t, "argocd"), &argo))
-		require.Len(t, argo.Data, len(rules))
+		argo = runExport(t, "argocd")
 	}
-
-	exports := make([]exported, len(rules))
-	for i, entry := range flux.Spec.HealthCheckExprs {
-		exports[i] = exported{rule: rules[i], flux: entry, argo: argo.Data["resource.customizations.health.example.com_"+entry["kind"]]}
+	exports := parseExports(t, runExport(t, "flux"), argo)
+	require.Len(t, exports, len(rules))
+	for i := range exports {
+		exports[i].rule = rules[i]
 	}
 	return exports
 }
 
-// fluxEnv has Flux's options.
-var fluxEnv = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(cel.HomogeneousAggregateLiterals(), cel.EagerlyValidateDeclarations(true), cel.DefaultUTCTimeZone(true),
-		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), ext.Strings(), ext.Sets(), ext.Encoders())
-})
+func parseExports(t *testing.T, fluxYAML, argoYAML []byte) (exports []exported) {
+	t.Helper()
+	var flux struct {
+		Spec struct{ HealthCheckExprs []kustomize.CustomHealthCheck }
+	}
+	var argo struct{ Data map[string]string }
+	require.NoError(t, yaml.Unmarshal(fluxYAML, &flux))
+	require.NoError(t, yaml.Unmarshal(argoYAML, &argo))
+	for _, entry := range flux.Spec.HealthCheckExprs {
+		group, _, _ := strings.Cut(entry.APIVersion, "/")
+		exports = append(exports, exported{flux: entry.HealthCheckExpressions, argo: argo.Data["resource.customizations.health."+group+"_"+entry.Kind]})
+	}
+	return exports
+}
 
-// load parses the expressions and, like Flux, does not check their types.
 func (e exported) load(t *testing.T) check {
 	t.Helper()
-	env, err := fluxEnv()
-	require.NoError(t, err)
-	program := func(key string) cel.Program {
-		if e.flux[key] == "" {
-			return nil
-		}
-		parsed, issues := env.Parse(e.flux[key])
-		require.NoError(t, issues.Err(), e.rule)
-		program, err := env.Program(parsed, cel.EvalOptions(cel.OptOptimize), cel.InterruptCheckFrequency(100))
-		require.NoError(t, err, e.rule)
-		return program
-	}
+	evaluator, err := fluxcel.NewStatusEvaluator(&e.flux)
+	require.NoError(t, err, e.rule)
 	state := lua.NewState(lua.Options{SkipOpenLibs: true, RegistrySize: 256, RegistryMaxSize: lua.RegistrySize})
 	defer state.Close()
 	script, err := state.LoadString(e.argo)
 	require.NoError(t, err, e.rule)
-	return check{rule: e.rule, inProgress: program("inProgress"), failed: program("failed"), current: program("current"), script: script.Proto}
+	return check{exported: e, evaluator: evaluator, script: script.Proto}
 }
 
 // forEach runs a parallel subtest for each rule, with a seed of its own so that it can be run alone.
@@ -126,7 +135,7 @@ func forEach(t *testing.T, exports []exported, test func(t *testing.T, i int, c 
 	for i, e := range exports {
 		t.Run(strconv.Itoa(i), func(t *testing.T) {
 			t.Parallel()
-			test(t, i, e.load(t), random{rand.New(rand.NewPCG(1, uint64(i)))})
+			test(t, i, e.load(t), random{Rand: rand.New(rand.NewPCG(1, uint64(i)))})
 		})
 	}
 }
@@ -136,13 +145,13 @@ func exportWidgets(t *testing.T, rules ...string) []exported {
 	return exportKinds(t, rules, func(int) string { return "Widget" }, true)
 }
 
-func runExport(t *testing.T, target string) []byte {
+func runExport(t *testing.T, target string, moreFlags ...string) []byte {
 	t.Helper()
 	flags := pflag.NewFlagSet("waiter-gen", pflag.ContinueOnError)
 	args := generators.NewArgs(flags)
-	require.NoError(t, flags.Parse([]string{"--export", target}))
+	require.NoError(t, flags.Parse(append([]string{"--export", target}, moreFlags...)))
 	var out bytes.Buffer
-	require.NoError(t, generators.Run(args, []string{"./v1"}, &out))
+	require.NoError(t, generators.Run(args, []string{"./..."}, &out))
 	require.False(t, bytes.ContainsRune(out.Bytes(), '$'), "Flux would take a dollar sign for the start of a variable")
 	return out.Bytes()
 }
@@ -169,37 +178,33 @@ func decode(t *testing.T, data []byte) map[string]any {
 	return content
 }
 
-// inFlux leaves out Flux's own comparison of status.observedGeneration, which comes first and would hide ours.
+// inFlux takes an error for pending, since Flux goes on waiting after one.
 func (c check) inFlux(t *testing.T, data []byte) outcome {
 	t.Helper()
-	content := decode(t, data)
-	holds := func(program cel.Program) bool {
-		if program == nil {
-			return false
-		}
-		value, _, err := program.ContextEval(t.Context(), content)
-		require.NoError(t, err, "%s\n%s", c.rule, data)
-		return value.Value().(bool)
-	}
-	switch {
-	case holds(c.inProgress):
-		return pending
-	case holds(c.failed):
-		return failed
-	case holds(c.current):
+	switch result, err := c.evaluator.Evaluate(t.Context(), &unstructured.Unstructured{Object: decode(t, data)}); {
+	case err == nil && result.Status == status.CurrentStatus:
 		return ready
+	case err == nil && result.Status == status.FailedStatus:
+		return failed
 	default:
 		return pending
 	}
 }
 
-// inArgo opens only the base library. Argo CD adds package, table and part of os, but not string or math.
+const hookFinalizer = "argocd.argoproj.io/hook-finalizer"
+
+// inArgo does as Argo CD's GetResourceHealth does, but opens only Lua's base library. Argo CD adds package, table and
+// part of os, but not string or math.
 func (c check) inArgo(t *testing.T, data []byte) (result outcome, message string) {
 	t.Helper()
+	obj := unstructured.Unstructured{Object: decode(t, data)}
+	if obj.GetDeletionTimestamp() != nil && !slices.Contains(obj.GetFinalizers(), hookFinalizer) {
+		return pending, "Pending deletion"
+	}
 	state := lua.NewState(lua.Options{SkipOpenLibs: true, RegistrySize: 256, RegistryMaxSize: lua.RegistrySize})
 	defer state.Close()
 	lua.OpenBase(state)
-	state.SetGlobal("obj", toLua(state, decode(t, data)))
+	state.SetGlobal("obj", toLua(state, obj.Object))
 	state.Push(state.NewFunctionFromProto(c.script))
 	require.NoError(t, state.PCall(0, 1, nil), "%s\n%s", c.rule, data)
 	health := state.Get(-1).(*lua.LTable)
@@ -240,4 +245,12 @@ func (c check) requireOutcome(t *testing.T, want outcome, data []byte) {
 	got, message := c.inArgo(t, data)
 	require.Equal(t, want, got, "Argo CD: %s\n%s", c.rule, data)
 	require.Equal(t, want == ready, message == "", "Argo CD's message is %q: %s\n%s", message, c.rule, data)
+}
+
+// requireOutcomeOrWait is for objects on which a target need not decide.
+func (c check) requireOutcomeOrWait(t *testing.T, want outcome, data []byte) {
+	t.Helper()
+	require.Contains(t, []outcome{want, pending}, c.inFlux(t, data), "Flux: %s\n%s", c.rule, data)
+	got, _ := c.inArgo(t, data)
+	require.Contains(t, []outcome{want, pending}, got, "Argo CD: %s\n%s", c.rule, data)
 }

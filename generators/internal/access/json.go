@@ -23,6 +23,8 @@ func (w *Walker) DescribeJSON(v Value) model.JSONType {
 	switch {
 	case t.Shape == rule.Zeroable:
 		t.Quantity = v.Resolved.Name.Name == "Quantity"
+	case v.IsMeta("Condition"):
+		t.StandardCondition = true
 	case t.Shape == rule.Dynamic, t.Shape == rule.Opaque:
 		t.Obstacle = "has no fixed type in JSON"
 	case v.Resolved.Name == types.Name{Package: "encoding/json", Name: "Number"}:

@@ -2,7 +2,6 @@ package export
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -16,10 +15,6 @@ import (
 // maxCELSize is the longest expression that cel-go parses by default.
 const maxCELSize = 100_000
 
-// trueOrError is true of an expression that is true or fails. Flux's variables are the object's top-level fields, has()
-// takes no variable, and this function of cel-go's is the only way to turn the error for a missing one into a value.
-const trueOrError = "__not_strictly_false__"
-
 var (
 	identifier  = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	celReserved = strings.Fields("as break const continue else false for function if import in let loop namespace null package return true var void while")
@@ -27,55 +22,73 @@ var (
 	celTypes = strings.Fields("bool bytes double int list map null_type optional_type string type uint")
 )
 
-// fluxExpressions returns the fields of an entry in healthCheckExprs. Flux takes the first that is true of inProgress,
-// failed and current, and waits if none is.
-func fluxExpressions(ready *model.ReadyRule, faults *fault.List) string {
-	when, failWhen := ready.Rule.When, ready.Rule.FailWhen
-	expression := func(key string, terms []rule.Term, test func(*translator, scope) string) string {
-		t := newTranslator(cel{}, ready, faults)
-		text := celExpression(t, t.within(scope{root: t.object()}, terms, proven, func(in scope) string { return test(t, in) }))
+// fluxEntry returns a kind's entry in healthCheckExprs. Flux takes the first that is true of inProgress, failed and
+// current. It waits if none is, or if one gives an error, as it does on an object that has no status yet.
+func fluxEntry(versions []*model.ReadyRule, faults *fault.List) string {
+	var t *translator
+	var failed, current []test
+	for _, ready := range versions {
+		t = newTranslator(cel{}, ready, faults)
+		when, failWhen, in := ready.Rule.When, ready.Rule.FailWhen, t.object(proven)
+		checkVariables(t, when, false)
+		checkVariables(t, failWhen, true)
+		failed = append(failed, t.anyOf(in, failWhen).test)
+		current = append(current, t.w.all(t.holds(in, t.allOf(in, when)), not(t.anyOf(t.object(apparent), failWhen).test)))
+	}
+	if t.ready.Group == "batch" && t.ready.Kind == "Job" {
+		faults.Warn(t.ready.At(0), "Flux uses its own check for a Job, unless the Kustomization has a service account or a kubeConfig",
+			"leave Job out with --kinds, or set spec.serviceAccountName")
+	}
+	entry := fmt.Sprintf("- apiVersion: %q\n  kind: %q\n  inProgress: has(metadata.deletionTimestamp)", apiVersion(t.ready.Group, versions[0].Version), t.ready.Kind)
+	add := func(key string, tests []test) {
+		highest := tests[len(tests)-1]
+		var text string
+		for i, ready := range versions {
+			if tests[i] != highest {
+				text += fmt.Sprintf("apiVersion == %q ?\n%s\n: ", apiVersion(ready.Group, ready.Version), indent(tests[i].text))
+			}
+		}
+		text += highest.text
 		if len(text) > maxCELSize {
 			t.refuse(0, "use fewer terms", "its expression is longer than CEL's limit of %d characters", maxCELSize)
 		}
-		return "\n" + block(key, text)
+		entry += "\n" + indent(block(key, text))
 	}
-	fields := block("inProgress", "has(metadata.deletionTimestamp) && metadata.deletionTimestamp != null")
-	if len(failWhen) > 0 {
-		fields += expression("failed", failWhen, func(t *translator, in scope) string { return t.w.any(t.terms(in, failWhen, proven)...) })
+	if t.w.any(failed...) != never {
+		add("failed", failed)
 	}
-	return fields + expression("current", slices.Concat(when, failWhen), func(t *translator, in scope) string {
-		tests := t.terms(in, when, proven)
-		for _, failure := range t.terms(in, failWhen, apparent) {
-			tests = append(tests, t.w.negate(failure))
-		}
-		return t.w.all(tests...)
-	})
+	add("current", current)
+	return entry
 }
 
-// celExpression binds the variables that a test uses.
-func celExpression(t *translator, test string) string {
-	bindings := t.stalenessBindings()
-	var fields []string
-	for _, name := range slices.Sorted(maps.Keys(t.topLevel)) {
-		if !isCELName(name) || slices.Contains(celTypes, name) {
-			t.refuse(t.topLevel[name], testAnother, "the top-level field %q cannot be a variable in CEL", name)
+// checkVariables looks at the top-level fields that terms read. They are Flux's variables, and CEL cannot ask whether a
+// variable exists.
+func checkVariables(t *translator, terms []rule.Term, isFailWhen bool) {
+	for _, term := range terms {
+		if term.Path == nil {
+			checkVariables(t, term.Terms, isFailWhen)
 		}
-		if name == "metadata" {
-			fields = append(fields, `"metadata": metadata`)
-		} else {
-			fields = append(fields, fmt.Sprintf("%q: %s(%s == null) ? null : %[3]s", name, trueOrError, name))
+		for _, path := range []*rule.Path{term.Path, term.Other} {
+			if path == nil || len(path.Steps) == 0 || path.Under("metadata") || path.Under("spec") || path.Under("status") {
+				continue
+			}
+			switch name := path.Steps[0]; {
+			case !isCELName(name.Text), slices.Contains(celTypes, name.Text):
+				t.refuse(name.Offset, testAnother, "the top-level field %q cannot be a variable in CEL", name.Text)
+			case isFailWhen, mayHoldOnZero(t, &term):
+				t.faults.Warn(t.ready.At(name.Offset), fmt.Sprintf("Flux waits for as long as a %s lacks the top-level field %q", t.ready.Kind, name.Text),
+					"unless it is always there, "+testAnother)
+			}
 		}
 	}
-	return let(append([]binding{{objectVar, "{" + strings.Join(fields, ",\n ") + "}"}}, bindings...), test)
 }
 
-// let binds variables by ranging over lists of one, since Flux does not enable cel.bind.
-func let(bindings []binding, test string) string {
-	var out strings.Builder
-	for _, b := range bindings {
-		fmt.Fprintf(&out, "[%s].exists(%s,\n", strings.ReplaceAll(b.value, "\n", "\n "), b.name)
+func mayHoldOnZero(t *translator, term *rule.Term) bool {
+	if term.Form != rule.Field {
+		return false
 	}
-	return out.String() + indent(bare(test)) + "\n" + strings.Repeat(")", len(bindings))
+	_, excludesZero := t.fieldTest(t.object(apparent), term)
+	return !excludesZero
 }
 
 func isCELName(name string) bool {
@@ -86,77 +99,77 @@ func isCELName(name string) bool {
 type cel struct{}
 
 func (cel) words() words {
-	return words{target: "Flux", and: "&&", or: "||", not: "!", notEqual: "!=", null: "null", maxInteger: math.MaxInt64}
+	return words{target: "Flux", and: "&&", or: "||", not: "!", notEqual: "!=", null: "null", generation: "metadata.generation", maxInteger: math.MaxInt64}
 }
 
 func (cel) quote(text string) string { return `"` + escape(text, `"\`, unicodeEscape) + `"` }
 
-func (c cel) get(at place) string {
-	if len(at.steps) == 0 {
-		return at.variable
+func (c cel) getOr(at place, fallback string) string {
+	path, steps := at.variable, at.steps
+	if path == "" && len(steps) > 0 {
+		path, steps = steps[0], steps[1:]
 	}
-	path := at.variable
-	for _, name := range at.steps {
+	if at.required || len(steps) == 0 {
+		return strings.Join(slices.Insert(slices.Clone(steps), 0, path), ".")
+	}
+	for _, name := range steps {
 		if isCELName(name) {
 			path += ".?" + name
 		} else {
 			path += "[?" + c.quote(name) + "]"
 		}
 	}
-	return path + ".orValue(null)"
+	return path + ".orValue(" + fallback + ")"
 }
 
-func (c cel) nonZero(at place) string { return "optional.ofNonZeroValue(" + c.get(at) + ")" }
+// operand converts the value to its own type. That gives an error for a null, which would differ from the zero that Go reads.
+func (c cel) operand(at place) string {
+	conversions := map[rule.Shape]string{rule.String: "string", rule.Bool: "bool", rule.Int: "int", rule.Uint: "int", rule.Float: "double"}
+	return conversions[at.Shape] + "(" + c.getOr(at, zero(at.Shape)) + ")"
+}
 
-func (c cel) getOr(at place, zero string) string { return c.nonZero(at) + ".orValue(" + zero + ")" }
+func (c cel) isOneOf(at place, literals ...string) test {
+	if len(literals) == 1 {
+		return c.words().compare(c.getOr(at, "null"), rule.Equal, literals[0])
+	}
+	text := c.getOr(at, "null") + " in [" + strings.Join(literals, ", ") + "]"
+	return test{text: text, opposite: "!(" + text + ")"}
+}
 
-func (c cel) isNonZero(at place) string { return c.nonZero(at) + ".hasValue()" }
+func (c cel) isEmpty(at place) (test, bool) {
+	if at.Quantity {
+		return not(c.words().call("string(" + c.getOr(at, "0") + `).matches("^[+-]?[0.]*[1-9]")`)), true
+	}
+	return c.isOneOf(at, "null", noEntries(at)), true
+}
 
-func (c cel) isNonZeroQuantity(at place) (string, bool) {
-	return "string(" + c.getOr(at, "0") + `).matches("^[+-]?[0.]*[1-9]")`, true
+func noEntries(at place) string {
+	if at.Shape == rule.Map {
+		return "{}"
+	}
+	return "[]"
 }
 
 func (c cel) entries(at place) string {
+	entries := c.getOr(at, noEntries(at))
 	if at.Shape == rule.Map {
-		return "[" + c.getOr(at, "{}") + "].map(m, m.map(k, m[k]))[0]"
+		return entries + ".map(k, " + entries + "[k])"
 	}
-	return c.getOr(at, "[]")
+	return entries
 }
 
-func (cel) some(list, variable, test string) string {
-	return enclose(list+".exists("+variable+",", test, ")")
+func (c cel) some(at place, variable string, holds test) test {
+	return c.words().call(enclose(c.entries(at)+".exists("+variable+",", holds, ")"))
 }
 
-func (cel) every(list, variable, test string) string {
-	return enclose(list+".all("+variable+",", test, ")")
+func (c cel) every(at place, variable string, holds test) test {
+	return c.words().call(enclose(c.entries(at)+".all("+variable+",", holds, ")"))
 }
 
-// withConditions cannot go through the list in order as Go does, since CEL has no fold. It takes the last condition than
-// which none is newer. That is Go's choice if it is also newer than all that lost, as it is when every condition of a
-// type states the same fields.
-func (c cel) withConditions(holder place, m mode, test func(list string) string) string {
-	list, _ := holder.field("conditions")
-	member := func(name, zero string) string { return c.getOr(place{variable: "c", steps: []string{name}}, zero) }
-	fields := []string{
-		`"type": c.type`, `"status": c.?status.orValue("")`, `"reason": ` + member("reason", `""`), `"generation": ` + member("observedGeneration", "0"),
-	}
-	isOlder := "c.generation != 0 && d.generation != 0 && c.generation != d.generation ? c.generation < d.generation"
-	for _, name := range timeFields {
-		if _, ok := (place{JSONType: list.Elem()}).field(name); ok {
-			fields = append(fields, fmt.Sprintf("%q: %s(timestamp(c.%[1]s) == null) ? null : timestamp(c.%[1]s)", name, trueOrError))
-			isOlder += fmt.Sprintf("\n: c.%s != null && d.%[1]s != null && c.%[1]s != d.%[1]s ? c.%[1]s < d.%[1]s", name)
-		}
-	}
-	isOlder = "d.type == c.type && (\n" + indent(isOlder+"\n: false") + ")"
-	w := c.words()
-	isOrdered := c.every("listed", "c", "c in newest || "+c.some("conditions", "d", isOlder))
-	body := w.all(isOrdered, test("conditions"))
-	if m == apparent {
-		body = w.any(w.negate(isOrdered), test("conditions"))
-	}
-	return let([]binding{
-		{"listed", c.entries(list) + ".filter(c, " + member("type", `""`) + " != \"\").map(c, {\n" + indent(strings.Join(fields, ",\n")) + "})"},
-		{"newest", "listed.filter(c, !" + c.some("listed", "d", isOlder) + ")"},
-		{"conditions", "newest.filter(c, [newest.filter(d, d.type == c.type)].exists(same, c == same[size(same) - 1]))"},
-	}, body)
+// statusIsCurrent has nothing to test, since Flux compares status.observedGeneration before it tries any expression.
+func (cel) statusIsCurrent() test { return always }
+
+func (c cel) conditionIsCurrent(observed place) test {
+	w, stamp := c.words(), c.getOr(observed, "0")
+	return w.any(w.compare(stamp, rule.Equal, "0"), w.compare("c.observedGeneration", rule.AtLeast, w.generation))
 }

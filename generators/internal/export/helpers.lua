@@ -1,9 +1,11 @@
-local unordered = false
-local function health(status, message)
-  if unordered then
-    return {status = "Progressing", message = "conditions of one type have times that cannot be compared"}
-  end
-  return {status = status, message = message}
+local status = obj.status or {}
+
+-- Argo CD asks about a deleted object only if it is a hook. Deletion raises the generation, but changes no spec.
+local generation = (obj.metadata.generation or 0) - (obj.metadata.deletionTimestamp and 1 or 0)
+
+local function isCurrent(observed)
+  if (observed or 0) == 0 then observed = status.observedGeneration or 0 end
+  return observed == 0 or observed >= generation
 end
 
 local function get(value, ...)
@@ -12,16 +14,6 @@ local function get(value, ...)
     value = value[key]
   end
   return value
-end
-
-local function default(value, zero)
-  if value == nil then return zero end
-  return value
-end
-
-local function isSet(value)
-  if type(value) == "table" then return next(value) ~= nil end
-  return value ~= nil and value ~= false and value ~= 0 and value ~= ""
 end
 
 local function some(entries, test)
@@ -35,44 +27,19 @@ local function every(entries, test)
   return not some(entries, function(entry) return not test(entry) end)
 end
 
-local function isOlder(a, b)
-  local x, y = a.observedGeneration or 0, b.observedGeneration or 0
-  if x ~= 0 and y ~= 0 and x ~= y then return x < y end
-  for _, name in ipairs({"lastTransitionTime", "lastUpdateTime"}) do
-    x, y = a[name] or "", b[name] or ""
-    if x ~= "" and y ~= "" and x ~= y then
-      -- Times in UTC, to the second or the microsecond, sort as text.
-      unordered = unordered or #x ~= #y or (#x ~= 20 and #x ~= 27)
-      return x < y
+local function describe(name)
+  local text = "absent"
+  for _, c in ipairs(status.conditions or {}) do
+    if c.type == name then
+      local why = (c.reason or "") .. ((c.message or "") == "" and "" or ": " .. tostring(c.message))
+      text = (c.status or "") .. (why == "" and "" or " (" .. why .. ")") .. (isCurrent(c.observedGeneration) and "" or " but stale")
     end
   end
-  return false
-end
-
--- The newest condition of each type.
-local function conditions(holder)
-  local newest = {}
-  for _, c in ipairs(get(holder, "conditions") or {}) do
-    if isSet(c.type) and not (newest[c.type] and isOlder(c, newest[c.type].source)) then
-      newest[c.type] = {type = c.type, status = c.status or "", reason = c.reason or "", generation = c.observedGeneration or 0, source = c}
-    end
-  end
-  return newest
-end
-
-local function describe(holder, name)
-  local c = conditions(holder)[name]
-  if c == nil then return name .. " is absent" end
-  local detail = c.reason
-  if isSet(c.source.message) then
-    detail = detail .. (detail == "" and "" or ": ") .. tostring(c.source.message)
-  end
-  return name .. " is " .. c.status .. (detail == "" and "" or " (" .. detail .. ")")
+  return name .. " is " .. text
 end
 
 local function show(value)
   if value == nil then return "unset" end
-  if type(value) == "table" then return isSet(value) and "set" or "empty" end
-  if type(value) == "string" then return '"' .. value .. '"' end
-  return tostring(value)
+  if type(value) == "table" then return "set" end
+  return type(value) == "string" and '"' .. value .. '"' or tostring(value)
 end

@@ -12,81 +12,104 @@ import (
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 )
 
-// luaHelpers has a paragraph for each function. One may call only those above it.
+// luaHelpers has a paragraph for each local name. One may use only those above it.
 //
 //go:embed helpers.lua
 var luaHelpers string
 
-var luaFunction = regexp.MustCompile(`local function (\w+\()`)
+var (
+	luaLocal    = regexp.MustCompile(`local (?:function )?(\w+\(?)`)
+	luaReserved = strings.Fields("and break do else elseif end false for function goto if in local nil not or repeat return then true until while")
+)
 
-// argoScript returns a health check that needs only Lua's base library.
-func argoScript(ready *model.ReadyRule, faults *fault.List) string {
-	t := newTranslator(lua{}, ready, faults)
-	// Each step returns a status if its test holds.
-	var steps []string
-	step := func(test, status, message string) {
-		steps = append(steps, fmt.Sprintf("if %s then\n  return health(%q, %s)\nend", strings.ReplaceAll(bare(test), "\n", "\n    "), status, message))
+// argoEntry returns a kind's entry in argocd-cm: a script that needs only Lua's base library. Argo CD gives it an object
+// in the version of its manifest.
+func argoEntry(versions []*model.ReadyRule, faults *fault.List) string {
+	highest := versions[len(versions)-1]
+	var script string
+	forVersion := func(version, steps string) {
+		script += fmt.Sprintf("if obj.apiVersion == %s then\n%s\nend\n\n", lua{}.quote(apiVersion(highest.Group, version)), indent(steps))
 	}
-	test := func(term rule.Term, m mode) string {
-		return t.within(scope{root: t.object()}, []rule.Term{term}, m, func(in scope) string { return t.term(in, &term, m) })
+	for _, version := range highest.VersionsWithoutRule {
+		missing := fmt.Sprintf("no Ready state of %s %s was exported", version, highest.Kind)
+		faults.Warn(highest.At(0), missing+", so Argo CD will wait on manifests in that version", "if you have any, declare one and select that version too")
+		forVersion(version, health("Progressing", lua{}.quote(missing)))
 	}
-	const untrusted = `"the status is stale or empty"`
-	step(t.isDeleted(), "Progressing", `"it is being deleted"`)
-	for _, term := range ready.Rule.FailWhen {
-		step(test(term, proven), "Degraded", luaReason(t, &term, "", "meets "))
+	last := argoSteps(newTranslator(lua{}, highest, faults))
+	for _, ready := range versions[:len(versions)-1] {
+		if steps := argoSteps(newTranslator(lua{}, ready, faults)); steps != last {
+			forVersion(ready.Version, steps)
+		}
 	}
-	for _, term := range ready.Rule.FailWhen {
-		step(test(term, apparent), "Progressing", untrusted)
-	}
-	for _, term := range ready.Rule.When {
-		step(t.w.negate(test(term, apparent)), "Progressing", luaReason(t, &term, ", want "+term.String(), "want "))
-	}
-	for _, term := range ready.Rule.When {
-		step(t.w.negate(test(term, proven)), "Progressing", untrusted)
-	}
-
-	var variables string
-	for _, b := range t.stalenessBindings() {
-		variables += "local " + b.name + " = " + strings.ReplaceAll(b.value, "\n", "\n  ") + "\n"
-	}
-	script := strings.TrimPrefix(variables+"\n", "\n") + strings.Join(steps, "\n") + "\nreturn health(\"Healthy\", \"\")"
+	script += last
 	for _, helper := range slices.Backward(strings.Split(strings.TrimSpace(strings.ReplaceAll(luaHelpers, "\r", "")), "\n\n")) {
-		if strings.Contains(script, luaFunction.FindStringSubmatch(helper)[1]) {
+		if strings.Contains(script, luaLocal.FindStringSubmatch(helper)[1]) {
 			script = helper + "\n\n" + script
 		}
 	}
-	return script
+	return block("resource.customizations.health."+strings.TrimPrefix(highest.Group+"_"+highest.Kind, "_"), script)
 }
 
-// luaReason says what the object has where a term looks, and then suffix. For a group, or a field outside the status,
-// which may be a secret, it gives the term after prefix.
-func luaReason(t *translator, term *rule.Term, suffix, prefix string) string {
-	var found string
-	switch {
+// argoSteps tries the terms of failWhen and then those of when, one branch for each.
+func argoSteps(t *translator) string {
+	var steps []string
+	step := func(holds test, status, message string) {
+		if holds != never {
+			steps = append(steps, "if "+hang(hang(holds.text))+" then\n  "+health(status, message)+"\n")
+		}
+	}
+	when, failWhen, in := t.ready.Rule.When, t.ready.Rule.FailWhen, t.object(proven)
+	for _, term := range failWhen {
+		step(t.holds(in, t.term(in, &term)), "Degraded", luaReason(t, &term, false))
+	}
+	for _, term := range when {
+		c := t.term(in, &term)
+		step(not(c.test), "Progressing", luaReason(t, &term, true))
+		in.isWritten = in.isWritten || c.showsWritten
+	}
+	staleFailure := t.anyOf(t.object(apparent), failWhen).test
+	step(t.w.any(not(t.isTrusted(in, t.allOf(in, when))), staleFailure), "Progressing", `"the status is stale or empty"`)
+	if steps == nil {
+		return health("Healthy", `""`)
+	}
+	return strings.Join(steps, "else") + "end\n" + health("Healthy", `""`)
+}
+
+func health(status, message string) string {
+	return fmt.Sprintf("return {status = %q, message = %s}", status, message)
+}
+
+// luaReason says what the object has where a term looks and, if the term is unmet, what is wanted. For a group, or a field
+// outside the status, which may be a secret, it gives only the term.
+func luaReason(t *translator, term *rule.Term, unmet bool) string {
+	found, want := "", ", want "+term.String()
+	switch isStatusField := term.Form == rule.Field && term.Path.Under("status"); {
 	case term.Form == rule.Condition:
-		found = fmt.Sprintf("describe(%s, %s)", t.get(t.status()), t.text(term.Type))
-	case term.Form == rule.Field && term.Path.Under("status"):
-		o, _ := t.follow(scope{root: t.object()}, term.Path)
-		found = fmt.Sprintf("%s .. show(%s)", t.quote(term.Path.String()+" is "), t.get(o.place))
+		found = "describe(" + t.text(term.Type) + ")"
+		if term.String() == term.Type.Source {
+			want = ", want True"
+		}
+	case isStatusField && term.Operator == rule.IsSet && unmet:
+		return t.quote(term.Path.String() + " is unset, want it set")
+	case isStatusField:
+		o, _ := t.follow(t.object(proven), term.Path)
+		found = t.quote(term.Path.String()+" is ") + " .. show(" + lua{}.get(o.place) + ")"
+	case unmet:
+		return t.quote("want " + term.String())
 	default:
-		return t.quote(prefix + term.String())
+		return t.quote("meets " + term.String())
 	}
-	switch {
-	case suffix == "":
-		return found
-	case term.Form == rule.Condition && term.String() == term.Type.Source:
-		suffix = ", want True"
-	case term.Form == rule.Field && term.Operator == rule.IsSet:
-		suffix = ", want it set"
+	if unmet {
+		return found + " .. " + t.quote(want)
 	}
-	return found + " .. " + t.quote(suffix)
+	return found
 }
 
-// lua is Lua 5.1 with the functions of helpers.lua.
+// lua is Lua 5.1 with the names of helpers.lua.
 type lua struct{}
 
 func (lua) words() words {
-	return words{target: "Argo CD", and: "and", or: "or", not: "not ", notEqual: "~=", null: "nil", maxInteger: 1<<53 - 1}
+	return words{target: "Argo CD", and: "and", or: "or", not: "not ", notEqual: "~=", null: "nil", generation: "generation", maxInteger: 1<<53 - 1}
 }
 
 func (lua) quote(text string) string {
@@ -100,33 +123,53 @@ func (lua) quote(text string) string {
 }
 
 func (l lua) get(at place) string {
-	if len(at.steps) == 0 {
-		return at.variable
+	variable, steps := at.variable, at.steps
+	switch {
+	case variable == "" && len(steps) > 1 && steps[0] == "status":
+		variable, steps = "status", steps[1:]
+	case variable == "":
+		variable = "obj"
 	}
-	arguments := []string{at.variable}
-	for _, name := range at.steps {
-		arguments = append(arguments, l.quote(name))
+	switch {
+	case len(steps) == 0:
+		return variable
+	case len(steps) == 1 && identifier.MatchString(steps[0]) && !slices.Contains(luaReserved, steps[0]):
+		return variable + "." + steps[0]
 	}
-	return "get(" + strings.Join(arguments, ", ") + ")"
+	for _, name := range steps {
+		variable += ", " + l.quote(name)
+	}
+	return "get(" + variable + ")"
 }
 
-func (l lua) getOr(at place, zero string) string { return "default(" + l.get(at) + ", " + zero + ")" }
-
-func (l lua) isNonZero(at place) string { return "isSet(" + l.get(at) + ")" }
-
-func (lua) isNonZeroQuantity(place) (string, bool) { return "", false }
-
-func (l lua) entries(at place) string { return l.get(at) }
-
-func (lua) some(list, variable, test string) string {
-	return enclose("some("+list+", function("+variable+") return", test, " end)")
+func (l lua) getOr(at place, fallback string) string {
+	return "(" + l.get(at) + " or " + fallback + ")"
 }
 
-func (lua) every(list, variable, test string) string {
-	return enclose("every("+list+", function("+variable+") return", test, " end)")
+func (l lua) operand(at place) string { return l.getOr(at, zero(at.Shape)) }
+
+func (l lua) isOneOf(at place, literals ...string) test {
+	tests := make([]test, len(literals))
+	for i, literal := range literals {
+		tests[i] = l.words().compare(l.get(at), rule.Equal, literal)
+	}
+	return l.words().any(tests...)
 }
 
-// withConditions needs no mode, since health holds back the result if conditions could not be put in order.
-func (l lua) withConditions(holder place, _ mode, test func(list string) string) string {
-	return test("conditions(" + l.get(holder) + ")")
+func (l lua) isEmpty(at place) (test, bool) {
+	return l.words().compare("next"+l.getOr(at, "{}"), rule.Equal, "nil"), !at.Quantity
+}
+
+func (l lua) some(at place, variable string, holds test) test {
+	return l.words().call(enclose("some("+l.get(at)+", function("+variable+") return", holds, " end)"))
+}
+
+func (l lua) every(at place, variable string, holds test) test {
+	return l.words().call(enclose("every("+l.get(at)+", function("+variable+") return", holds, " end)"))
+}
+
+func (l lua) statusIsCurrent() test { return l.words().call("isCurrent(status.observedGeneration)") }
+
+func (l lua) conditionIsCurrent(observed place) test {
+	return l.words().call("isCurrent(" + l.get(observed) + ")")
 }

@@ -10,24 +10,15 @@ import (
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 )
 
-// mode says what is asked of a term. An object has failed if a failWhen term is proven. It is ready if none is
-// apparent, and every when term is proven.
+// mode says what is asked of a term. An object has failed if a failWhen term is proven. It is ready if every when term
+// is proven, and no failWhen term is apparent.
 type mode int
 
 const (
-	// apparent means that the term holds on the object as it stands.
+	// apparent means that the term may hold on the object as it stands.
 	apparent mode = iota
 	// proven means that it holds, and rests on no status that is stale or empty.
 	proven
-)
-
-// The variables that a dialect binds around the tests.
-const (
-	objectVar     = "obj"
-	generationVar = "generation"
-	observedVar   = "observed"
-	// currentVar says that the status is neither stale nor empty.
-	currentVar = "current"
 )
 
 // translator turns one rule's terms into tests.
@@ -36,24 +27,31 @@ type translator struct {
 	w      words
 	ready  *model.ReadyRule
 	faults *fault.List
-	// topLevel holds the object's fields that the tests read, each with an offset in the marker.
-	topLevel map[string]int
-	// needsCurrent says that a test uses currentVar, and so perhaps the other two.
-	needsCurrent bool
 }
 
 // scope is where terms look: at the object, or at an entry of one of its lists or maps.
 type scope struct {
 	root place
+	mode mode
 	// depth counts the all(…) and any(…) around the terms, and inStatus says that the outermost is in the status.
 	depth    int
 	inStatus bool
-	// conditions is the list in which a condition is looked up.
-	conditions string
+	// isWritten says that the status is known not to be empty.
+	isWritten bool
+}
+
+// claim is the test of some terms, and what else must be so to prove them. Terms that must all hold share those
+// further tests, which so appear once and after them.
+type claim struct {
+	test
+	// needsCurrent is for status.observedGeneration, and needsCurrentList for the newest of the scope's conditions.
+	needsCurrent, needsCurrentList bool
+	// needsWritten says that the test could hold on an empty status, and showsWritten that it could not.
+	needsWritten, showsWritten bool
 }
 
 func newTranslator(d dialect, ready *model.ReadyRule, faults *fault.List) *translator {
-	t := &translator{dialect: d, w: d.words(), ready: ready, faults: faults, topLevel: map[string]int{"metadata": 0}}
+	t := &translator{dialect: d, w: d.words(), ready: ready, faults: faults}
 	if ready.Group == "" && ready.Kind == "Pod" {
 		t.refuse(0, "leave Pod out with --kinds", "a Pod's status has rules of its own for when it is stale")
 	}
@@ -64,84 +62,65 @@ func newTranslator(d dialect, ready *model.ReadyRule, faults *fault.List) *trans
 }
 
 // refuse reports what the target cannot express, and returns a stand-in for its test.
-func (t *translator) refuse(offset int, remedy, format string, args ...any) string {
+func (t *translator) refuse(offset int, remedy, format string, args ...any) test {
 	t.faults.Add(t.ready.At(offset), fmt.Sprintf("cannot export Ready of %s to %s: ", t.ready.Kind, t.w.target)+fmt.Sprintf(format, args...), remedy)
-	return "false"
+	return never
 }
 
-func (t *translator) object() place { return place{variable: objectVar, JSONType: t.ready.Object} }
-
-func (t *translator) metadata(name string) place {
-	return place{variable: objectVar, steps: []string{"metadata", name}}
-}
-
-func (t *translator) isDeleted() string { return t.isPresent(t.metadata("deletionTimestamp")) }
-
-func (t *translator) isPresent(at place) string {
-	return t.get(at) + " " + t.w.notEqual + " " + t.w.null
+func (t *translator) object(m mode) scope {
+	return scope{root: place{JSONType: t.ready.Object}, mode: m}
 }
 
 // text quotes a word of the marker.
 func (t *translator) text(word rule.Word) string {
 	if !utf8.ValidString(word.Text) {
-		return t.refuse(word.Offset, "use only text that JSON can hold", "%s is not valid UTF-8", word.Source)
+		t.refuse(word.Offset, "use only text that JSON can hold", "%s is not valid UTF-8", word.Source)
 	}
 	return t.quote(word.Text)
 }
 
-// within calls test with the scope in which some terms look, which has conditions if they need them.
-func (t *translator) within(in scope, terms []rule.Term, m mode, test func(scope) string) string {
-	first := firstCondition(terms)
-	if first == nil {
-		return test(in)
-	}
-	holder := in.root
-	if in.depth == 0 {
-		holder = t.status()
-	}
-	t.checkConditions(holder, first.Type.Offset)
-	return t.withConditions(holder, m, func(list string) string {
-		in.conditions = list
-		return test(in)
-	})
-}
+// holds is the whole test of a claim.
+func (t *translator) holds(in scope, c claim) test { return t.w.all(c.test, t.isTrusted(in, c)) }
 
-func firstCondition(terms []rule.Term) *rule.Term {
+func (t *translator) allOf(in scope, terms []rule.Term) claim {
+	var all claim
+	tests := make([]test, len(terms))
 	for i := range terms {
-		if terms[i].Form == rule.Condition {
-			return &terms[i]
-		}
-		if inner := firstCondition(terms[i].Terms); inner != nil && terms[i].Path == nil {
-			return inner
-		}
+		c := t.term(in, &terms[i])
+		tests[i] = c.test
+		all.needsCurrent = all.needsCurrent || c.needsCurrent
+		all.needsCurrentList = all.needsCurrentList || c.needsCurrentList
+		all.needsWritten = all.needsWritten || c.needsWritten
+		all.showsWritten = all.showsWritten || c.showsWritten
+		in.isWritten = in.isWritten || c.showsWritten
 	}
-	return nil
+	all.test = t.w.all(tests...)
+	return all
 }
 
-func (t *translator) terms(in scope, terms []rule.Term, m mode) []string {
-	tests := make([]string, len(terms))
+func (t *translator) anyOf(in scope, terms []rule.Term) claim {
+	showsWritten := true
+	tests := make([]test, len(terms))
 	for i := range terms {
-		tests[i] = t.term(in, &terms[i], m)
+		c := t.term(in, &terms[i])
+		tests[i] = t.holds(in, c)
+		showsWritten = showsWritten && (c.showsWritten || c.needsWritten)
 	}
-	return tests
+	return claim{test: t.w.any(tests...), showsWritten: showsWritten}
 }
 
-func (t *translator) term(in scope, term *rule.Term, m mode) string {
+func (t *translator) term(in scope, term *rule.Term) claim {
 	switch {
 	case term.Form == rule.Condition:
-		return t.condition(in, term, m)
+		return t.condition(in, term)
 	case term.Form == rule.Field:
-		test := t.fieldTerm(in, term)
-		if m == proven && (in.isInStatus(term.Path) || in.isInStatus(term.Other)) {
-			return t.w.all(t.current(), test)
-		}
-		return test
+		return t.fieldTerm(in, term)
 	case term.Path != nil:
-		return t.entriesTerm(in, term, m)
+		return t.entriesTerm(in, term)
 	case term.Form == rule.Any:
-		return t.w.any(t.terms(in, term.Terms, m)...)
+		return t.anyOf(in, term.Terms)
 	default:
-		return t.w.all(t.terms(in, term.Terms, m)...)
+		return t.allOf(in, term.Terms)
 	}
 }
 
@@ -149,19 +128,19 @@ func (in scope) isInStatus(path *rule.Path) bool {
 	return in.inStatus || in.depth == 0 && path.Under("status")
 }
 
-func (t *translator) entriesTerm(in scope, term *rule.Term, m mode) string {
+func (t *translator) entriesTerm(in scope, term *rule.Term) claim {
 	collection, ok := t.follow(in, term.Path)
 	if !ok || !t.isReadable(collection.place, term.Path.String(), term.Path.Offset) {
-		return "false"
+		return claim{test: never}
 	}
 	entry := place{variable: "e" + strconv.Itoa(in.depth+1), JSONType: collection.Elem()}
 	if collection.Shape == rule.List && entry.Shape == rule.Uint && entry.Bits == 8 {
-		return t.refuse(term.Path.Offset, "test only whether it is set", "JSON has the bytes of %s as one string", term.Path)
+		return claim{test: t.refuse(term.Path.Offset, "test only whether it is set", "JSON has the bytes of %s as one string", term.Path)}
 	}
-	inner := scope{root: entry, depth: in.depth + 1, inStatus: in.isInStatus(term.Path)}
-	test := t.within(inner, term.Terms, m, func(in scope) string { return t.w.all(t.terms(in, term.Terms, m)...) })
+	inner := scope{root: entry, mode: in.mode, depth: in.depth + 1, inStatus: in.isInStatus(term.Path), isWritten: in.isWritten || in.isInStatus(term.Path)}
+	holds := t.holds(inner, t.allOf(inner, term.Terms))
 	if term.Form == rule.Any {
-		return t.some(t.entries(collection.place), entry.variable, test)
+		return claim{test: t.some(collection.place, entry.variable, holds), showsWritten: inner.inStatus}
 	}
-	return t.w.all(t.isNonZero(collection.place), t.every(t.entries(collection.place), entry.variable, test))
+	return claim{test: t.w.all(not(t.isZero(collection.place)), t.every(collection.place, entry.variable, holds)), showsWritten: inner.inStatus}
 }

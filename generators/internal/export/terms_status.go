@@ -6,129 +6,117 @@ import (
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 )
 
-// timeFields order conditions of one type and generation, the first before the second.
-var timeFields = []string{"lastTransitionTime", "lastUpdateTime"}
-
 // maxStatusFields bounds the test for an empty status. A few nested structs can have any number of fields.
 const maxStatusFields = 1000
 
+// status refuses a status whose staleness the JSON does not show.
 func (t *translator) status() place {
-	t.topLevel["status"] = 0
-	status, _ := t.object().field("status")
+	status, _ := t.object(proven).root.field("status")
+	t.isReadable(status, ".status", 0)
+	t.member(status, ".status", "observedGeneration", 0, rule.Int, rule.Uint)
 	return status
 }
 
-func (t *translator) current() string {
-	t.needsCurrent = true
-	return currentVar
-}
-
-// binding is a variable and its value.
-type binding struct{ name, value string }
-
-// stalenessBindings returns the variables about staleness that the tests made so far need.
-func (t *translator) stalenessBindings() []binding {
-	if !t.needsCurrent {
-		return nil
+// isTrusted tests that a claim rests on no status that is stale or empty.
+func (t *translator) isTrusted(in scope, c claim) test {
+	if in.mode == apparent || !c.needsCurrent {
+		return always
 	}
 	status := t.status()
-	t.isReadable(status, ".status", 0)
-	t.checkMember(status, ".status", "observedGeneration", 0, rule.Int, rule.Uint)
-	observed, _ := status.field("observedGeneration")
-	var written []string
-	if status.Shape != rule.Opaque {
+	tests := []test{t.statusIsCurrent()}
+	observed, hasObserved := status.field("observedGeneration")
+	if c.needsCurrentList {
+		list, condition := t.conditions(in, 0)
+		stamp, _ := condition.field("observedGeneration")
+		newest := t.w.any(
+			t.some(list, "c", t.w.compare(t.getOr(stamp, "0"), rule.AtLeast, t.w.generation)),
+			t.every(list, "c", t.w.compare(t.getOr(stamp, "0"), rule.Equal, "0")))
+		if hasObserved {
+			newest = t.w.any(t.w.compare(t.getOr(observed, "0"), rule.AtLeast, "1"), newest)
+		}
+		tests = append(tests, newest)
+	}
+	if c.needsWritten && !c.showsWritten && !in.isWritten {
 		status.Pointer = false // Go looks through the status's own pointer.
 		budget := maxStatusFields
-		written = t.written(status, &budget)
+		tests = append(tests, t.isWritten(status, &budget))
 	}
-	current := t.w.any(t.isCurrent(observedVar), t.w.all(observedVar+" == 0", t.w.any(written...)))
-	return []binding{{generationVar, t.getOr(t.metadata("generation"), "0")}, {observedVar, t.getOr(observed, "0")}, {currentVar, bare(current)}}
+	return t.w.all(tests...)
 }
 
-// isCurrent tests that an observedGeneration is set and not behind.
-func (t *translator) isCurrent(observed string) string {
-	return t.w.all(observed+" > 0", observed+" >= "+generationVar)
-}
-
-// written returns tests of which one holds if anything has been written to a value.
-func (t *translator) written(at place, budget *int) []string {
+// isWritten tests that a value is not its type's zero.
+func (t *translator) isWritten(at place, budget *int) test {
 	switch *budget--; {
 	case *budget < 0:
-		return []string{t.refuse(0, "leave it out with --kinds", "its status has more than the limit of %d fields", maxStatusFields)}
+		return t.refuse(0, "leave it out with --kinds", "its status has more than the limit of %d fields", maxStatusFields)
 	case at.Pointer, at.Quantity, at.Shape == rule.Zeroable && at.Obstacle != "":
-		return []string{t.isPresent(at)}
-	case at.UnknownZero:
-		return nil
+		return t.isPresent(at)
+	case at.UnknownZero, at.Shape == rule.Opaque:
+		return never
 	case at.Obstacle != "":
 		// These are the zeros of IntOrString, Duration and fields with the option "string".
-		tests := []string{t.isNonZero(at)}
-		for _, spelt := range []string{"0", "0s", "false", `""`} {
-			tests = append(tests, t.compare(t.get(at), rule.NotEqual, t.quote(spelt)))
-		}
-		return []string{t.w.all(tests...)}
-	case at.Shape == rule.Zeroable:
-		return []string{t.isNonZeroTime(at)}
+		return not(t.isOneOf(at, t.w.null, "0", "false", `""`, `"0"`, `"0s"`, `"false"`, `"\"\""`))
 	case at.Shape != rule.Struct:
-		return []string{t.isNonZero(at)}
+		return not(t.isZero(at))
 	}
-	var tests []string
+	var tests []test
 	for _, name := range at.FieldNames() {
 		if field, _ := at.field(name); *budget >= 0 {
-			tests = append(tests, t.written(field, budget)...)
+			tests = append(tests, t.isWritten(field, budget))
 		}
 	}
-	return tests
+	return t.w.any(tests...)
 }
 
-// checkConditions refuses conditions whose JSON is not what the dialects read.
-func (t *translator) checkConditions(holder place, offset int) {
-	list, _ := holder.field("conditions")
-	if !t.isReadable(holder, "what holds the conditions", offset) || !t.isReadable(list, "the list of conditions", offset) {
-		return
+// conditions returns the list in which a scope's conditions are looked up, and an entry of it.
+func (t *translator) conditions(in scope, offset int) (list, condition place) {
+	holder := in.root
+	if in.depth == 0 {
+		holder = t.status()
 	}
-	condition := place{JSONType: list.Elem()}
-	t.isReadable(condition, "a condition", offset)
-	for _, name := range []string{"type", "status", "reason"} {
-		t.checkMember(condition, "a condition", name, offset, rule.String)
+	list, _ = holder.field("conditions")
+	if t.isReadable(holder, "what holds the conditions", offset) && t.isReadable(list, "the list of conditions", offset) {
+		condition = place{variable: "c", JSONType: list.Elem()}
+		t.isReadable(condition, "a condition", offset)
 	}
-	t.checkMember(condition, "a condition", "observedGeneration", offset, rule.Int, rule.Uint)
-	for _, name := range timeFields {
-		t.checkMember(condition, "a condition", name, offset, rule.Zeroable, rule.String)
-	}
+	return list, condition
 }
 
-func (t *translator) checkMember(holder place, holderName, name string, offset int, shapes ...rule.Shape) {
-	if member, ok := holder.field(name); ok && (member.Obstacle != "" || !slices.Contains(shapes, member.Shape)) {
+// member is a field that has a meaning by convention. It refuses one of another shape.
+func (t *translator) member(holder place, holderName, name string, offset int, shapes ...rule.Shape) (place, bool) {
+	member, ok := holder.field(name)
+	if ok && (member.Obstacle != "" || !slices.Contains(shapes, member.Shape)) {
 		t.refuse(offset, "give it the type that it has in metav1.Condition", "the %s of %s has an unusual type", name, holderName)
 	}
+	return member, ok
 }
 
-func (t *translator) condition(in scope, term *rule.Term, m mode) string {
-	isType := "c.type == " + t.text(term.Type)
-	matches := []string{"c.status == " + t.text(term.Status)}
+func (t *translator) condition(in scope, term *rule.Term) claim {
+	list, c := t.conditions(in, term.Type.Offset)
+	has := func(name string, words ...rule.Word) test {
+		member, _ := t.member(c, "a condition", name, term.Type.Offset, rule.String)
+		member.Shape, member.Pointer, member.required = rule.String, false, c.StandardCondition
+		return t.equalsOneOf(member, words)
+	}
+	isType, matches := has("type", term.Type), has("status", term.Status)
 	if len(term.Reasons) > 0 {
-		reasons := make([]string, len(term.Reasons))
-		for i, reason := range term.Reasons {
-			reasons[i] = "c.reason == " + t.text(reason)
-		}
-		matches = append(matches, t.w.any(reasons...))
+		matches = t.w.all(matches, has("reason", term.Reasons...))
 	}
-	if term.Operator == rule.NotEqual {
-		matches = []string{t.w.negate(t.w.all(matches...))}
+	stamp, isStamped := t.member(c, "a condition", "observedGeneration", term.Type.Offset, rule.Int, rule.Uint)
+	isNegative := term.Operator == rule.NotEqual
+
+	isCurrent := always
+	if in.mode == proven && !isNegative && isStamped {
+		isCurrent = t.conditionIsCurrent(stamp)
 	}
-	absent := []string{t.w.negate(t.some(in.conditions, "c", isType))}
-	if m == proven {
-		current := t.current()
-		// A condition without an observedGeneration goes by that of the status, which it shows not to be empty.
-		statusIsCurrent := t.w.any(observedVar+" == 0", current)
-		matches = append(matches, t.w.any(t.isCurrent("c.generation"), t.w.all("c.generation == 0", statusIsCurrent)))
-		// What is absent has no observedGeneration, so the newest one beside it counts.
-		unstamped := t.w.all(observedVar+" == 0", t.every(in.conditions, "c", "c.generation <= 0"), t.w.any(current, t.some(in.conditions, "c", "true")))
-		absent = append(absent, t.w.any(t.isCurrent(observedVar), t.some(in.conditions, "c", t.isCurrent("c.generation")), unstamped))
+	found := t.some(list, "c", t.w.all(t.w.all(isType, matches), isCurrent))
+	if needsCertainty := (in.mode == proven) != isNegative; needsCertainty && !c.StandardCondition {
+		// This list may repeat a type. Go takes the newest, so here all of them must agree.
+		found = t.w.all(t.some(list, "c", isType), t.every(list, "c", t.w.any(not(isType), t.w.all(matches, isCurrent))))
 	}
-	present := t.some(in.conditions, "c", t.w.all(append([]string{isType}, matches...)...))
-	if term.Operator == rule.NotEqual {
-		return t.w.any(present, t.w.all(absent...))
+	if isNegative {
+		// A condition that is absent, or left over from an older generation, goes by the newest beside it.
+		return claim{test: not(found), needsCurrent: true, needsCurrentList: isStamped, needsWritten: true}
 	}
-	return present
+	return claim{test: found, needsCurrent: !isStamped, showsWritten: in.depth == 0}
 }

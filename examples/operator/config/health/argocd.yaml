@@ -2,34 +2,18 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: argocd-cm
+  name: PATCH_ONLY # Not a valid name: this file is a kustomize patch, which needs a target.
 data:
   # example.com/operator/api/v1.Database: when={Available,.status.endpoint},failWhen={Degraded}
   resource.customizations.health.db.example.com_Database: |
-    local unordered = false
-    local function health(status, message)
-      if unordered then
-        return {status = "Progressing", message = "conditions of one type have times that cannot be compared"}
-      end
-      return {status = status, message = message}
-    end
+    local status = obj.status or {}
 
-    local function get(value, ...)
-      for _, key in ipairs({...}) do
-        if type(value) ~= "table" then return nil end
-        value = value[key]
-      end
-      return value
-    end
+    -- Argo CD asks about a deleted object only if it is a hook. Deletion raises the generation, but changes no spec.
+    local generation = (obj.metadata.generation or 0) - (obj.metadata.deletionTimestamp and 1 or 0)
 
-    local function default(value, zero)
-      if value == nil then return zero end
-      return value
-    end
-
-    local function isSet(value)
-      if type(value) == "table" then return next(value) ~= nil end
-      return value ~= nil and value ~= false and value ~= 0 and value ~= ""
+    local function isCurrent(observed)
+      if (observed or 0) == 0 then observed = status.observedGeneration or 0 end
+      return observed == 0 or observed >= generation
     end
 
     local function some(entries, test)
@@ -39,86 +23,27 @@ data:
       return false
     end
 
-    local function isOlder(a, b)
-      local x, y = a.observedGeneration or 0, b.observedGeneration or 0
-      if x ~= 0 and y ~= 0 and x ~= y then return x < y end
-      for _, name in ipairs({"lastTransitionTime", "lastUpdateTime"}) do
-        x, y = a[name] or "", b[name] or ""
-        if x ~= "" and y ~= "" and x ~= y then
-          -- Times in UTC, to the second or the microsecond, sort as text.
-          unordered = unordered or #x ~= #y or (#x ~= 20 and #x ~= 27)
-          return x < y
+    local function describe(name)
+      local text = "absent"
+      for _, c in ipairs(status.conditions or {}) do
+        if c.type == name then
+          local why = (c.reason or "") .. ((c.message or "") == "" and "" or ": " .. tostring(c.message))
+          text = (c.status or "") .. (why == "" and "" or " (" .. why .. ")") .. (isCurrent(c.observedGeneration) and "" or " but stale")
         end
       end
-      return false
+      return name .. " is " .. text
     end
 
-    -- The newest condition of each type.
-    local function conditions(holder)
-      local newest = {}
-      for _, c in ipairs(get(holder, "conditions") or {}) do
-        if isSet(c.type) and not (newest[c.type] and isOlder(c, newest[c.type].source)) then
-          newest[c.type] = {type = c.type, status = c.status or "", reason = c.reason or "", generation = c.observedGeneration or 0, source = c}
-        end
-      end
-      return newest
+    if some(status.conditions, function(c) return
+          c.type == "Degraded" and c.status == "True" and isCurrent(c.observedGeneration) end) then
+      return {status = "Degraded", message = describe("Degraded")}
+    elseif not some(status.conditions, function(c) return
+          c.type == "Available" and c.status == "True" and isCurrent(c.observedGeneration) end) then
+      return {status = "Progressing", message = describe("Available") .. ", want True"}
+    elseif status.endpoint == nil or status.endpoint == "" then
+      return {status = "Progressing", message = ".status.endpoint is unset, want it set"}
+    elseif not isCurrent(status.observedGeneration)
+        or some(status.conditions, function(c) return c.type == "Degraded" and c.status == "True" end) then
+      return {status = "Progressing", message = "the status is stale or empty"}
     end
-
-    local function describe(holder, name)
-      local c = conditions(holder)[name]
-      if c == nil then return name .. " is absent" end
-      local detail = c.reason
-      if isSet(c.source.message) then
-        detail = detail .. (detail == "" and "" or ": ") .. tostring(c.source.message)
-      end
-      return name .. " is " .. c.status .. (detail == "" and "" or " (" .. detail .. ")")
-    end
-
-    local function show(value)
-      if value == nil then return "unset" end
-      if type(value) == "table" then return isSet(value) and "set" or "empty" end
-      if type(value) == "string" then return '"' .. value .. '"' end
-      return tostring(value)
-    end
-
-    local generation = default(get(obj, "metadata", "generation"), 0)
-    local observed = default(get(obj, "status", "observedGeneration"), 0)
-    local current = (observed > 0 and observed >= generation)
-      or (observed == 0
-       and (isSet(get(obj, "status", "observedGeneration"))
-        or isSet(get(obj, "status", "readyMembers"))
-        or isSet(get(obj, "status", "endpoint"))
-        or isSet(get(obj, "status", "conditions"))))
-
-    if get(obj, "metadata", "deletionTimestamp") ~= nil then
-      return health("Progressing", "it is being deleted")
-    end
-    if some(conditions(get(obj, "status")), function(c) return
-          c.type == "Degraded"
-          and c.status == "True"
-          and ((c.generation > 0 and c.generation >= generation)
-           or (c.generation == 0 and (observed == 0 or current))) end) then
-      return health("Degraded", describe(get(obj, "status"), "Degraded"))
-    end
-    if some(conditions(get(obj, "status")), function(c) return
-          c.type == "Degraded" and c.status == "True" end) then
-      return health("Progressing", "the status is stale or empty")
-    end
-    if not (some(conditions(get(obj, "status")), function(c) return
-          c.type == "Available" and c.status == "True" end)) then
-      return health("Progressing", describe(get(obj, "status"), "Available") .. ", want True")
-    end
-    if not (isSet(get(obj, "status", "endpoint"))) then
-      return health("Progressing", ".status.endpoint is " .. show(get(obj, "status", "endpoint")) .. ", want it set")
-    end
-    if not (some(conditions(get(obj, "status")), function(c) return
-          c.type == "Available"
-          and c.status == "True"
-          and ((c.generation > 0 and c.generation >= generation)
-           or (c.generation == 0 and (observed == 0 or current))) end)) then
-      return health("Progressing", "the status is stale or empty")
-    end
-    if not (current and isSet(get(obj, "status", "endpoint"))) then
-      return health("Progressing", "the status is stale or empty")
-    end
-    return health("Healthy", "")
+    return {status = "Healthy", message = ""}

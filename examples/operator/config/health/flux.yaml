@@ -2,85 +2,20 @@
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
-  name: health-checks # A patch with a target ignores this name.
+  name: PATCH_ONLY # Not a valid name: this file is a kustomize patch, which needs a target.
 spec:
   healthCheckExprs:
   # example.com/operator/api/v1.Database: when={Available,.status.endpoint},failWhen={Degraded}
   - apiVersion: "db.example.com/v1"
     kind: "Database"
-    inProgress: |
-      has(metadata.deletionTimestamp) && metadata.deletionTimestamp != null
+    inProgress: has(metadata.deletionTimestamp)
     failed: |
-      [{"metadata": metadata,
-        "status": __not_strictly_false__(status == null) ? null : status}].exists(obj,
-      [optional.ofNonZeroValue(obj.?metadata.?generation.orValue(null)).orValue(0)].exists(generation,
-      [optional.ofNonZeroValue(obj.?status.?observedGeneration.orValue(null)).orValue(0)].exists(observed,
-      [(observed > 0 && observed >= generation)
-       || (observed == 0
-        && (optional.ofNonZeroValue(obj.?status.?observedGeneration.orValue(null)).hasValue()
-         || optional.ofNonZeroValue(obj.?status.?readyMembers.orValue(null)).hasValue()
-         || optional.ofNonZeroValue(obj.?status.?endpoint.orValue(null)).hasValue()
-         || optional.ofNonZeroValue(obj.?status.?conditions.orValue(null)).hasValue()))].exists(current,
-        [optional.ofNonZeroValue(obj.?status.?conditions.orValue(null)).orValue([]).filter(c, optional.ofNonZeroValue(c.?type.orValue(null)).orValue("") != "").map(c, {
-           "type": c.type,
-           "status": c.?status.orValue(""),
-           "reason": optional.ofNonZeroValue(c.?reason.orValue(null)).orValue(""),
-           "generation": optional.ofNonZeroValue(c.?observedGeneration.orValue(null)).orValue(0),
-           "lastTransitionTime": __not_strictly_false__(timestamp(c.lastTransitionTime) == null) ? null : timestamp(c.lastTransitionTime)})].exists(listed,
-        [listed.filter(c, !listed.exists(d,
-           d.type == c.type && (
-             c.generation != 0 && d.generation != 0 && c.generation != d.generation ? c.generation < d.generation
-             : c.lastTransitionTime != null && d.lastTransitionTime != null && c.lastTransitionTime != d.lastTransitionTime ? c.lastTransitionTime < d.lastTransitionTime
-             : false)))].exists(newest,
-        [newest.filter(c, [newest.filter(d, d.type == c.type)].exists(same, c == same[size(same) - 1]))].exists(conditions,
-          listed.all(c,
-            c in newest || conditions.exists(d,
-              d.type == c.type && (
-                c.generation != 0 && d.generation != 0 && c.generation != d.generation ? c.generation < d.generation
-                : c.lastTransitionTime != null && d.lastTransitionTime != null && c.lastTransitionTime != d.lastTransitionTime ? c.lastTransitionTime < d.lastTransitionTime
-                : false)))
-          && conditions.exists(c,
-            c.type == "Degraded"
-            && c.status == "True"
-            && ((c.generation > 0 && c.generation >= generation)
-             || (c.generation == 0 && (observed == 0 || current))))
-        )))
-      ))))
+      status.?conditions.orValue([]).exists(c,
+        c.type == "Degraded" && c.status == "True"
+        && (c.?observedGeneration.orValue(0) == 0 || c.observedGeneration >= metadata.generation))
     current: |
-      [{"metadata": metadata,
-        "status": __not_strictly_false__(status == null) ? null : status}].exists(obj,
-      [optional.ofNonZeroValue(obj.?metadata.?generation.orValue(null)).orValue(0)].exists(generation,
-      [optional.ofNonZeroValue(obj.?status.?observedGeneration.orValue(null)).orValue(0)].exists(observed,
-      [(observed > 0 && observed >= generation)
-       || (observed == 0
-        && (optional.ofNonZeroValue(obj.?status.?observedGeneration.orValue(null)).hasValue()
-         || optional.ofNonZeroValue(obj.?status.?readyMembers.orValue(null)).hasValue()
-         || optional.ofNonZeroValue(obj.?status.?endpoint.orValue(null)).hasValue()
-         || optional.ofNonZeroValue(obj.?status.?conditions.orValue(null)).hasValue()))].exists(current,
-        [optional.ofNonZeroValue(obj.?status.?conditions.orValue(null)).orValue([]).filter(c, optional.ofNonZeroValue(c.?type.orValue(null)).orValue("") != "").map(c, {
-           "type": c.type,
-           "status": c.?status.orValue(""),
-           "reason": optional.ofNonZeroValue(c.?reason.orValue(null)).orValue(""),
-           "generation": optional.ofNonZeroValue(c.?observedGeneration.orValue(null)).orValue(0),
-           "lastTransitionTime": __not_strictly_false__(timestamp(c.lastTransitionTime) == null) ? null : timestamp(c.lastTransitionTime)})].exists(listed,
-        [listed.filter(c, !listed.exists(d,
-           d.type == c.type && (
-             c.generation != 0 && d.generation != 0 && c.generation != d.generation ? c.generation < d.generation
-             : c.lastTransitionTime != null && d.lastTransitionTime != null && c.lastTransitionTime != d.lastTransitionTime ? c.lastTransitionTime < d.lastTransitionTime
-             : false)))].exists(newest,
-        [newest.filter(c, [newest.filter(d, d.type == c.type)].exists(same, c == same[size(same) - 1]))].exists(conditions,
-          listed.all(c,
-            c in newest || conditions.exists(d,
-              d.type == c.type && (
-                c.generation != 0 && d.generation != 0 && c.generation != d.generation ? c.generation < d.generation
-                : c.lastTransitionTime != null && d.lastTransitionTime != null && c.lastTransitionTime != d.lastTransitionTime ? c.lastTransitionTime < d.lastTransitionTime
-                : false)))
-          && (conditions.exists(c,
-             c.type == "Available"
-             && c.status == "True"
-             && ((c.generation > 0 && c.generation >= generation)
-              || (c.generation == 0 && (observed == 0 || current))))
-           && (current && optional.ofNonZeroValue(obj.?status.?endpoint.orValue(null)).hasValue())
-           && !(conditions.exists(c, c.type == "Degraded" && c.status == "True")))
-        )))
-      ))))
+      status.?conditions.orValue([]).exists(c,
+        c.type == "Available" && c.status == "True"
+        && (c.?observedGeneration.orValue(0) == 0 || c.observedGeneration >= metadata.generation))
+      && !(status.?endpoint.orValue(null) in [null, ""])
+      && !status.?conditions.orValue([]).exists(c, c.type == "Degraded" && c.status == "True")
