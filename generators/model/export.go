@@ -28,12 +28,10 @@ type JSONType struct {
 	Pointer bool
 	// Quantity tells a resource.Quantity from the other types of shape Zeroable, which are times.
 	Quantity bool
-	// StandardCondition is for metav1.Condition, whose API promises a type, a status and a reason, and each type once in a list.
+	// StandardCondition is for metav1.Condition, whose API promises a type, once in a list, and a status in one spelling.
 	StandardCondition bool
 	// Obstacle says why the JSON does not show what Go reads here, as in "writes its own JSON". It is usually empty.
 	Obstacle string
-	// UnknownZero says that the type's own marshaller may write anything for its zero, as an enum writes "Unknown".
-	UnknownZero bool
 	// Field and FieldNames are for a Struct, and Elem for a List or a Map.
 	Field      func(name string) (JSONType, bool)
 	FieldNames func() []string

@@ -1,74 +1,116 @@
 package export
 
 import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
 
 	"github.com/waiter-gen/waiter-gen/test/internal/controlplane"
 )
 
-const exampleDir = "../../examples/operator/config/health/"
+const (
+	exampleDir = "../../examples/operator/config/health/"
 
-// patched runs kustomize on one resource and one patch.
-func patched(t *testing.T, resource, patch, target string) []byte {
+	argoSettings  = "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {admin.enabled: 'false'}}"
+	kustomization = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: databases}, spec: {wait: true}}"
+)
+
+// kubectl runs the control plane's, in a directory of its own. It knows no cluster until it is given a file named kubeconfig.
+type kubectl struct{ program, dir string }
+
+func newKubectl(t *testing.T, files map[string]string) kubectl {
 	t.Helper()
-	files := filesys.MakeFsInMemory()
-	for name, content := range map[string]string{
-		"resource.yaml": resource, "patch.yaml": patch,
-		"kustomization.yaml": "resources: [resource.yaml]\npatches:\n- path: patch.yaml\n  target: " + target,
-	} {
-		require.NoError(t, files.WriteFile(name, []byte(content)))
+	assets, err := exec.CommandContext(t.Context(), "../../hack/control-plane.sh", "assets").Output()
+	require.NoError(t, err)
+	k := kubectl{program: filepath.Join(strings.TrimSpace(string(assets)), "kubectl"), dir: t.TempDir()}
+	for name, content := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(k.dir, name), []byte(content), 0o600))
 	}
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, ".")
-	require.NoError(t, err)
-	out, err := resources.AsYaml()
-	require.NoError(t, err)
-	return out
+	return k
 }
 
-// The targets are those of the manual, which users have in their kustomization.yaml.
-func TestPatchesFit(t *testing.T) {
-	fluxPatch, argoPatch := read(t, exampleDir+"flux.yaml"), read(t, exampleDir+"argocd.yaml")
-	flux := patched(t, "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: databases}\nspec: {wait: true}",
-		fluxPatch, "{group: kustomize.toolkit.fluxcd.io, kind: Kustomization, name: databases}")
-	argo := patched(t, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm}\ndata: {admin.enabled: 'false'}",
-		argoPatch, "{kind: ConfigMap, name: argocd-cm}")
-
-	want := parseExports(t, []byte(fluxPatch), []byte(argoPatch))
-	require.NotEmpty(t, want[0].argo)
-	require.Equal(t, want, parseExports(t, flux, argo))
-	require.Subset(t, decode(t, toJSON(t, flux))["spec"], map[string]any{"wait": true})
-	require.Subset(t, decode(t, toJSON(t, argo))["data"], map[string]any{"admin.enabled": "false"})
-	require.Contains(t, string(flux), "name: databases\n")
-	require.Contains(t, string(argo), "name: argocd-cm\n")
-}
-
-func toJSON(t *testing.T, text []byte) []byte {
+func (k kubectl) try(t *testing.T, args string) (stdout []byte, stderr string, err error) {
 	t.Helper()
-	data, err := yaml.YAMLToJSON(text)
-	require.NoError(t, err)
-	return data
+	var messages strings.Builder
+	cmd := exec.CommandContext(t.Context(), k.program, strings.Fields(args)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = k.dir, []string{"HOME=" + k.dir, "KUBECONFIG=kubeconfig"}, &messages
+	stdout, err = cmd.Output()
+	return stdout, messages.String(), err
 }
 
-// No object can have the patch's name, so to apply the patch is to create it.
-func TestServerRefusesAPatchAsAnObject(t *testing.T) {
+func (k kubectl) run(t *testing.T, args string) map[string]any {
+	t.Helper()
+	stdout, stderr, err := k.try(t, args)
+	require.NoError(t, err, stderr)
+	return fromYAML(t, string(stdout))
+}
+
+func fromYAML(t *testing.T, text string) (content map[string]any) {
+	t.Helper()
+	require.NoError(t, yaml.Unmarshal([]byte(text), &content))
+	return content
+}
+
+// withPatch returns a resource with the entries that a patch has under a key.
+func withPatch(t *testing.T, resource, patch, key string) map[string]any {
+	t.Helper()
+	patched := fromYAML(t, resource)
+	maps.Copy(patched[key].(map[string]any), fromYAML(t, patch)[key].(map[string]any))
+	return patched
+}
+
+// Users have these in their kustomization.yaml, so every release must fit them.
+func TestPatchesFit(t *testing.T) {
+	for _, c := range []struct{ resource, file, key, patches string }{
+		{kustomization, "flux.yaml", "spec", "patches: [{path: patch.yaml, target: {group: kustomize.toolkit.fluxcd.io, kind: Kustomization, name: databases}}]"},
+		{argoSettings, "argocd.yaml", "data", "patches: [{path: patch.yaml, target: {kind: ConfigMap, name: argocd-cm}}]"},
+		{argoSettings, "argocd.yaml", "data", "patches: [{path: patch.yaml}]"},
+		{argoSettings, "argocd.yaml", "data", "patchesStrategicMerge: [patch.yaml]"},
+	} {
+		patch := read(t, exampleDir+c.file)
+		k := newKubectl(t, map[string]string{"resource.yaml": c.resource, "patch.yaml": patch, "kustomization.yaml": "resources: [resource.yaml]\n" + c.patches})
+		require.Equal(t, withPatch(t, c.resource, patch, c.key), k.run(t, "kustomize ."), c.patches)
+	}
+}
+
+func TestKubectlPatchesButDoesNotReplace(t *testing.T) {
 	plane, err := controlplane.Start(controlplane.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, plane.Stop()) })
-	client, err := kubernetes.NewForConfig(plane.Config())
+	config := plane.Config()
+	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test", Namespace: "kube-system"}},
+		CurrentContext: "test",
+	})
 	require.NoError(t, err)
+	patch := read(t, exampleDir+"argocd.yaml")
+	k := newKubectl(t, map[string]string{
+		"kubeconfig": string(kubeconfig), "settings.yaml": "---\n" + argoSettings, "argocd.yaml": patch, "flux.yaml": read(t, exampleDir+"flux.yaml"),
+	})
 
-	var patch corev1.ConfigMap
-	require.NoError(t, yaml.UnmarshalStrict([]byte(read(t, exampleDir+"argocd.yaml")), &patch))
-	_, err = client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(t.Context(), &patch, metav1.CreateOptions{})
-	require.True(t, apierrors.IsInvalid(err), "%v", err)
-	require.ErrorContains(t, err, `metadata.name: Invalid value: "PATCH_ONLY"`)
+	before := k.run(t, "apply -f settings.yaml -o yaml")
+	for _, args := range []string{
+		"apply -f argocd.yaml", "apply --validate=false -f argocd.yaml", "apply --server-side --force-conflicts -f argocd.yaml", "apply -f flux.yaml",
+	} {
+		_, stderr, err := k.try(t, args)
+		require.Error(t, err, args)
+		require.Contains(t, stderr, "no objects passed to", args)
+	}
+	require.Empty(t, k.run(t, "replace -f argocd.yaml -o yaml"))
+	require.Equal(t, before, k.run(t, "get configmap argocd-cm -o yaml"))
+
+	for _, patchType := range []string{"strategic", "merge"} {
+		patched := k.run(t, "patch configmap argocd-cm --dry-run=server -o yaml --patch-file argocd.yaml --type "+patchType)
+		require.Equal(t, withPatch(t, argoSettings, patch, "data")["data"], patched["data"], patchType)
+	}
 }

@@ -209,7 +209,7 @@ func (r random) object(t reflect.Type) map[string]any {
 	return obj
 }
 
-// conditions repeats no type in a list of metav1.Condition, whose API forbids that.
+// conditions keeps the promises of metav1.Condition, unless the type is custom: no type is repeated, and a status has one spelling.
 func (r random) conditions(types, reasons []string, isCustom bool) []any {
 	mayRepeat := r.odd && isCustom && r.oneIn(2)
 	stamped, timed := r.oneIn(2), r.oneIn(2)
@@ -233,6 +233,9 @@ func (r random) conditions(types, reasons []string, isCustom bool) []any {
 		}
 		if isCustom {
 			c["lastUpdateTime"] = r.value(reflect.TypeFor[metav1.Time]())
+			if r.oneIn(4) {
+				c["status"] = pick(r, "true", "TRUE", "fAlse", "unknown", "", " true", "0true")
+			}
 		}
 		list = append(list, c)
 	}

@@ -29,10 +29,8 @@ func (w *Walker) DescribeJSON(v Value) model.JSONType {
 		t.Obstacle = "has no fixed type in JSON"
 	case v.Resolved.Name == types.Name{Package: "encoding/json", Name: "Number"}:
 		t.Obstacle = "is a string in Go and a number in JSON"
-		t.UnknownZero = true
 	case w.marshals(v, map[load.Identity]bool{}):
 		t.Obstacle = "writes its own JSON"
-		t.UnknownZero = !strings.HasPrefix(v.Resolved.Name.Package, "k8s.io/apimachinery/")
 	}
 	return t
 }

@@ -12,8 +12,11 @@ import (
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 )
 
-// maxCELSize is the longest expression that cel-go parses by default.
-const maxCELSize = 100_000
+const (
+	// maxCELSize is the longest expression that cel-go parses by default.
+	maxCELSize   = 100_000
+	celIsCurrent = "(c.?observedGeneration.orValue(0) == 0 || c.observedGeneration >= metadata.generation)"
+)
 
 var (
 	identifier  = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -22,154 +25,100 @@ var (
 	celTypes = strings.Fields("bool bytes double int list map null_type optional_type string type uint")
 )
 
-// fluxEntry returns a kind's entry in healthCheckExprs. Flux takes the first that is true of inProgress, failed and
-// current. It waits if none is, or if one gives an error, as it does on an object that has no status yet.
-func fluxEntry(versions []*model.ReadyRule, faults *fault.List) string {
-	var t *translator
-	var failed, current []test
-	for _, ready := range versions {
-		t = newTranslator(cel{}, ready, faults)
-		when, failWhen, in := ready.Rule.When, ready.Rule.FailWhen, t.object(proven)
-		checkVariables(t, when, false)
-		checkVariables(t, failWhen, true)
-		failed = append(failed, t.anyOf(in, failWhen).test)
-		current = append(current, t.w.all(t.holds(in, t.allOf(in, when)), not(t.anyOf(t.object(apparent), failWhen).test)))
-	}
-	if t.ready.Group == "batch" && t.ready.Kind == "Job" {
-		faults.Warn(t.ready.At(0), "Flux uses its own check for a Job, unless the Kustomization has a service account or a kubeConfig",
-			"leave Job out with --kinds, or set spec.serviceAccountName")
-	}
-	entry := fmt.Sprintf("- apiVersion: %q\n  kind: %q\n  inProgress: has(metadata.deletionTimestamp)", apiVersion(t.ready.Group, versions[0].Version), t.ready.Kind)
-	add := func(key string, tests []test) {
-		highest := tests[len(tests)-1]
-		var text string
-		for i, ready := range versions {
-			if tests[i] != highest {
-				text += fmt.Sprintf("apiVersion == %q ?\n%s\n: ", apiVersion(ready.Group, ready.Version), indent(tests[i].text))
-			}
+// cel is CEL with optional types, parsed but not type-checked, as Flux has it.
+var cel = &dialect{
+	target: "Flux", and: "&&", or: "||", not: "!", notEqual: "!=", null: "null", maxInteger: math.MaxInt64,
+	generation:         "metadata.generation",
+	statusIsCurrent:    always, // Flux compares status.observedGeneration before it tries any expression.
+	conditionIsCurrent: test{text: celIsCurrent, opposite: "!" + celIsCurrent},
+
+	someFormat: "%s.exists(%s,\n  %s)", everyFormat: "%s.all(%s,\n  %s)", oneOfFormat: "%s in [%s]", lowerFormat: "%s.lowerAscii()",
+	nonZeroQuantityFormat: `string(%s).matches("^[+-]?[0.]*[1-9]")`,
+	conversions:           map[rule.Shape]string{rule.String: "string", rule.Bool: "bool", rule.Int: "int", rule.Uint: "int", rule.Float: "double"},
+
+	quote: celQuote, getOr: celGetOr,
+	values: func(at place) string {
+		if at.Shape == rule.Map {
+			return fmt.Sprintf("%s.map(k, %[1]s[k])", celGetOr(at, "{}"))
 		}
-		text += highest.text
-		if len(text) > maxCELSize {
-			t.refuse(0, "use fewer terms", "its expression is longer than CEL's limit of %d characters", maxCELSize)
-		}
-		entry += "\n" + indent(block(key, text))
-	}
-	if t.w.any(failed...) != never {
-		add("failed", failed)
-	}
-	add("current", current)
-	return entry
+		return celGetOr(at, "[]")
+	},
+	isEmpty: func(at place) test {
+		text := celGetOr(at, "null") + " in [null, " + zero(at.Shape) + "]"
+		return test{text: text, opposite: "!(" + text + ")"}
+	},
 }
 
-// checkVariables looks at the top-level fields that terms read. They are Flux's variables, and CEL cannot ask whether a
-// variable exists.
-func checkVariables(t *translator, terms []rule.Term, isFailWhen bool) {
-	for _, term := range terms {
-		if term.Path == nil {
-			checkVariables(t, term.Terms, isFailWhen)
-		}
-		for _, path := range []*rule.Path{term.Path, term.Other} {
-			if path == nil || len(path.Steps) == 0 || path.Under("metadata") || path.Under("spec") || path.Under("status") {
-				continue
-			}
-			switch name := path.Steps[0]; {
-			case !isCELName(name.Text), slices.Contains(celTypes, name.Text):
-				t.refuse(name.Offset, testAnother, "the top-level field %q cannot be a variable in CEL", name.Text)
-			case isFailWhen, mayHoldOnZero(t, &term):
-				t.faults.Warn(t.ready.At(name.Offset), fmt.Sprintf("Flux waits for as long as a %s lacks the top-level field %q", t.ready.Kind, name.Text),
-					"unless it is always there, "+testAnother)
-			}
-		}
-	}
-}
+func celQuote(text string) string { return quote(text, unicodeEscape) }
 
-func mayHoldOnZero(t *translator, term *rule.Term) bool {
-	if term.Form != rule.Field {
-		return false
+func celGetOr(at place, fallback string) string {
+	path, steps := at.variable, at.steps
+	if path == "" && len(steps) > 0 {
+		path, steps = steps[0], steps[1:]
 	}
-	_, excludesZero := t.fieldTest(t.object(apparent), term)
-	return !excludesZero
+	if len(steps) == 0 {
+		return path
+	}
+	for _, name := range steps {
+		if isCELName(name) {
+			path += ".?" + name
+		} else {
+			path += "[?" + celQuote(name) + "]"
+		}
+	}
+	return path + ".orValue(" + fallback + ")"
 }
 
 func isCELName(name string) bool {
 	return identifier.MatchString(name) && !slices.Contains(celReserved, name)
 }
 
-// cel is CEL with optional types, parsed but not type-checked, as Flux has it.
-type cel struct{}
-
-func (cel) words() words {
-	return words{target: "Flux", and: "&&", or: "||", not: "!", notEqual: "!=", null: "null", generation: "metadata.generation", maxInteger: math.MaxInt64}
-}
-
-func (cel) quote(text string) string { return `"` + escape(text, `"\`, unicodeEscape) + `"` }
-
-func (c cel) getOr(at place, fallback string) string {
-	path, steps := at.variable, at.steps
-	if path == "" && len(steps) > 0 {
-		path, steps = steps[0], steps[1:]
+// fluxEntry returns a kind's entry in healthCheckExprs. Flux takes the first that is true of inProgress, failed and
+// current. It waits if none is, or if one gives an error, as it does on an object that has no status yet.
+func fluxEntry(versions []*model.ReadyRule, faults *fault.List) string {
+	var t *translator
+	var failed, current []test
+	for _, ready := range versions {
+		t = newTranslator(cel, ready, faults)
+		when, failWhen, in := ready.Rule.When, ready.Rule.FailWhen, t.object(proven)
+		failed = append(failed, t.anyOf(t.object(provenFailure), failWhen).test)
+		current = append(current, t.all(t.holds(in, t.allOf(in, when)), not(t.anyOf(t.object(apparent), failWhen).test)))
 	}
-	if at.required || len(steps) == 0 {
-		return strings.Join(slices.Insert(slices.Clone(steps), 0, path), ".")
+	if t.ready.Group == "batch" && t.ready.Kind == "Job" {
+		faults.Warn(t.ready.At(0), "Flux uses its own check for a Job, unless the Kustomization has a service account or a kubeConfig",
+			"leave Job out with --kinds, or set spec.serviceAccountName")
 	}
-	for _, name := range steps {
-		if isCELName(name) {
-			path += ".?" + name
-		} else {
-			path += "[?" + c.quote(name) + "]"
+	named := slices.Min(each(versions, func(r *model.ReadyRule) string { return apiVersion(r.Group, r.Version) })) // Flux reads only its group.
+	entry := fmt.Sprintf("- apiVersion: %q\n  kind: %q\n  inProgress: has(metadata.deletionTimestamp)", named, t.ready.Kind)
+	add := func(key string, tests []test) {
+		highest := tests[len(tests)-1]
+		text := highest.text
+		for i, ready := range versions {
+			if tests[i] != highest {
+				text = fmt.Sprintf("apiVersion == %q ?\n%s\n: %s", apiVersion(ready.Group, ready.Version), indent(tests[i].text), hang(text))
+			}
 		}
+		if len(text) > maxCELSize {
+			t.refuse(0, "use fewer terms", "its expression is longer than CEL's limit of %d characters", maxCELSize)
+		}
+		entry += "\n" + indent(block(key, text))
 	}
-	return path + ".orValue(" + fallback + ")"
-}
-
-// operand converts the value to its own type. That gives an error for a null, which would differ from the zero that Go reads.
-func (c cel) operand(at place) string {
-	conversions := map[rule.Shape]string{rule.String: "string", rule.Bool: "bool", rule.Int: "int", rule.Uint: "int", rule.Float: "double"}
-	return conversions[at.Shape] + "(" + c.getOr(at, zero(at.Shape)) + ")"
-}
-
-func (c cel) isOneOf(at place, literals ...string) test {
-	if len(literals) == 1 {
-		return c.words().compare(c.getOr(at, "null"), rule.Equal, literals[0])
+	if t.any(failed...) != never {
+		add("failed", failed)
 	}
-	text := c.getOr(at, "null") + " in [" + strings.Join(literals, ", ") + "]"
-	return test{text: text, opposite: "!(" + text + ")"}
+	add("current", current)
+	return entry
 }
 
-func (c cel) isEmpty(at place) (test, bool) {
-	if at.Quantity {
-		return not(c.words().call("string(" + c.getOr(at, "0") + `).matches("^[+-]?[0.]*[1-9]")`)), true
+// checkVariable looks at a top-level field that a term reads. It is a variable in Flux, and CEL cannot ask whether one exists.
+func (t *translator) checkVariable(in scope, path *rule.Path, mayHoldOnZero bool) {
+	if t.dialect != cel || in.depth > 0 || path == nil || len(path.Steps) == 0 || slices.ContainsFunc([]string{"metadata", "spec", "status"}, path.Under) {
+		return
 	}
-	return c.isOneOf(at, "null", noEntries(at)), true
-}
-
-func noEntries(at place) string {
-	if at.Shape == rule.Map {
-		return "{}"
+	if name := path.Steps[0]; !isCELName(name.Text) || slices.Contains(celTypes, name.Text) {
+		t.refuse(name.Offset, testAnother, "the top-level field %q cannot be a variable in CEL", name.Text)
+	} else if mayHoldOnZero || in.mode != proven {
+		t.faults.Warn(t.ready.At(name.Offset), fmt.Sprintf("Flux waits for as long as a %s lacks the top-level field %q", t.ready.Kind, name.Text),
+			"unless it is always there, "+testAnother)
 	}
-	return "[]"
-}
-
-func (c cel) entries(at place) string {
-	entries := c.getOr(at, noEntries(at))
-	if at.Shape == rule.Map {
-		return entries + ".map(k, " + entries + "[k])"
-	}
-	return entries
-}
-
-func (c cel) some(at place, variable string, holds test) test {
-	return c.words().call(enclose(c.entries(at)+".exists("+variable+",", holds, ")"))
-}
-
-func (c cel) every(at place, variable string, holds test) test {
-	return c.words().call(enclose(c.entries(at)+".all("+variable+",", holds, ")"))
-}
-
-// statusIsCurrent has nothing to test, since Flux compares status.observedGeneration before it tries any expression.
-func (cel) statusIsCurrent() test { return always }
-
-func (c cel) conditionIsCurrent(observed place) test {
-	w, stamp := c.words(), c.getOr(observed, "0")
-	return w.any(w.compare(stamp, rule.Equal, "0"), w.compare("c.observedGeneration", rule.AtLeast, w.generation))
 }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,34 +9,25 @@ import (
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 )
 
-// dialect spells tests of JSON in a target's language.
-type dialect interface {
-	words() words
-	quote(text string) string
-	// getOr is the value at a place, or fallback if that is missing.
-	getOr(at place, fallback string) string
-	// operand is a scalar's value for comparing with another field's.
-	operand(at place) string
-	isOneOf(at place, literals ...string) test
-	// isEmpty is for a list, a map or a quantity. It reports false if the language cannot tell.
-	isEmpty(at place) (test, bool)
-	// some and every test the values of a list or a map.
-	some(at place, variable string, holds test) test
-	every(at place, variable string, holds test) test
-	// statusIsCurrent tests that status.observedGeneration is unset or not behind.
-	statusIsCurrent() test
-	// conditionIsCurrent tests the same of a condition, or of the status if the condition does not say.
-	conditionIsCurrent(observedGeneration place) test
-}
-
-// words are a language's keywords and limits.
-type words struct {
-	target                       string
-	and, or, not, notEqual, null string
-	// generation is the generation that a current status has observed.
-	generation string
+// dialect is how a target's language spells tests of JSON.
+type dialect struct {
+	target, and, or, not, notEqual, null string
 	// maxInteger is the largest that the language holds exactly.
 	maxInteger int64
+	// generation is what a current status has observed. The tests are of the status, and of a condition named c.
+	generation                          string
+	statusIsCurrent, conditionIsCurrent test
+	// A format is empty if the language has no such test.
+	someFormat, everyFormat, oneOfFormat, lowerFormat, nonZeroQuantityFormat string
+	// conversions turn a null into an error, where it would otherwise differ from the zero that Go reads.
+	conversions map[rule.Shape]string
+
+	quote func(text string) string
+	// getOr is the value at a place, or fallback if that is missing.
+	getOr func(at place, fallback string) string
+	// values and isEmpty are for a list or a map.
+	values  func(at place) string
+	isEmpty func(at place) test
 }
 
 // place is a path from a variable, or from the object if variable is empty.
@@ -43,8 +35,6 @@ type place struct {
 	variable string
 	steps    []string
 	model.JSONType
-	// required says that the API promises a value here.
-	required bool
 }
 
 func (p place) step(name string, t model.JSONType) place {
@@ -75,10 +65,10 @@ var (
 func not(t test) test { return test{t.opposite, t.text, t.isCompound, t.isCompound && !t.isAny} }
 
 // call is a test that needs no parentheses after a "not".
-func (w words) call(text string) test { return test{text: text, opposite: w.not + text} }
+func (d *dialect) call(text string) test { return test{text: text, opposite: d.not + text} }
 
-func (w words) compare(left string, operator rule.Operator, right string) test {
-	equal := test{text: left + " == " + right, opposite: left + " " + w.notEqual + " " + right}
+func (d *dialect) compare(left string, operator rule.Operator, right string) test {
+	equal := test{text: left + " == " + right, opposite: left + " " + d.notEqual + " " + right}
 	switch operator {
 	case rule.Equal:
 		return equal
@@ -91,16 +81,26 @@ func (w words) compare(left string, operator rule.Operator, right string) test {
 	}
 }
 
-func (w words) any(tests ...test) test {
-	opposites := make([]test, len(tests))
-	for i, t := range tests {
-		opposites[i] = not(t)
+func (d *dialect) isOneOf(value string, literals ...string) test {
+	if len(literals) > 1 && d.oneOfFormat != "" {
+		text := fmt.Sprintf(d.oneOfFormat, value, strings.Join(literals, ", "))
+		return test{text: text, opposite: d.not + "(" + text + ")"}
 	}
-	return not(w.all(opposites...))
+	return d.any(each(literals, func(literal string) test { return d.compare(value, rule.Equal, literal) })...)
 }
 
+// quantify tests some or every value of a list or a map, on one line if that is short.
+func (d *dialect) quantify(format string, at place, variable string, holds test) test {
+	if line := fmt.Sprintf(strings.NewReplacer("\n  ", " ", "\n", " ").Replace(format), d.values(at), variable, holds.text); isShort(line) {
+		return d.call(line)
+	}
+	return d.call(fmt.Sprintf(format, d.values(at), variable, hang(holds.text)))
+}
+
+func (d *dialect) any(tests ...test) test { return not(d.all(each(tests, not)...)) }
+
 // all leaves out repeats, and tests that always hold.
-func (w words) all(tests ...test) test {
+func (d *dialect) all(tests ...test) test {
 	var texts, opposites []string
 	only := always
 	for i, t := range tests {
@@ -112,14 +112,14 @@ func (w words) all(tests ...test) test {
 		}
 		only = t
 		if t.isAny {
-			t.text, t.opposite = parenthesize(t.text), parenthesize(t.opposite)
+			t.text, t.opposite = "("+hang(t.text)+")", "("+hang(t.opposite)+")"
 		}
 		texts, opposites = append(texts, t.text), append(opposites, t.opposite)
 	}
 	if len(texts) < 2 {
 		return only
 	}
-	return test{text: join(w.and, texts), opposite: join(w.or, opposites), isCompound: true}
+	return test{text: join(d.and, texts), opposite: join(d.or, opposites), isCompound: true}
 }
 
 func join(operator string, texts []string) string {
@@ -129,19 +129,15 @@ func join(operator string, texts []string) string {
 	return strings.Join(texts, "\n"+operator+" ")
 }
 
-func parenthesize(text string) string { return "(" + hang(text) + ")" }
-
 // hang indents every line but the first.
 func hang(text string) string { return strings.ReplaceAll(text, "\n", "\n  ") }
 
-// enclose puts a test between two texts, on lines of its own if it is long.
-func enclose(before string, t test, after string) string {
-	if line := before + " " + t.text + after; isShort(line) {
-		return line
+func isShort(text string) bool { return len(text) <= 100 && !strings.Contains(text, "\n") }
+
+func each[From, To any](values []From, convert func(From) To) []To {
+	converted := make([]To, len(values))
+	for i, value := range values {
+		converted[i] = convert(value)
 	}
-	return before + hang("\n"+t.text) + after
+	return converted
 }
-
-const lineWidth = 110
-
-func isShort(text string) bool { return len(text) <= lineWidth && !strings.Contains(text, "\n") }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"regexp"
@@ -22,22 +23,61 @@ var (
 	luaReserved = strings.Fields("and break do else elseif end false for function goto if in local nil not or repeat return then true until while")
 )
 
+// lua is Lua 5.1 with the names of helpers.lua.
+var lua = &dialect{
+	target: "Argo CD", and: "and", or: "or", not: "not ", notEqual: "~=", null: "nil", maxInteger: 1<<53 - 1,
+	generation:         "generation",
+	statusIsCurrent:    test{text: "isCurrent(status)", opposite: "not isCurrent(status)"},
+	conditionIsCurrent: test{text: "isCurrent(c)", opposite: "not isCurrent(c)"},
+
+	someFormat: "some(%s, function(%s)\n  return %s\nend)", everyFormat: "every(%s, function(%s)\n  return %s\nend)", lowerFormat: "lower%s",
+
+	quote: luaQuote, getOr: luaGetOr,
+	values: func(at place) string { return luaGetOr(at, "nil") },
+	isEmpty: func(at place) test {
+		first := "next" + luaGetOr(at, "{}")
+		return test{text: first + " == nil", opposite: first + " ~= nil"}
+	},
+}
+
+func luaQuote(text string) string {
+	return quote(text, func(character string) string {
+		return strings.Join(each([]byte(character), func(b byte) string { return fmt.Sprintf(`\%03d`, b) }), "")
+	})
+}
+
+func luaGetOr(at place, fallback string) string {
+	value, steps := cmp.Or(at.variable, "obj"), at.steps
+	if at.variable == "" && len(steps) > 1 && steps[0] == "status" {
+		value, steps = "status", steps[1:]
+	}
+	if len(steps) == 1 && identifier.MatchString(steps[0]) && !slices.Contains(luaReserved, steps[0]) {
+		value += "." + steps[0]
+	} else if len(steps) > 0 {
+		value = "get(" + value + ", " + strings.Join(each(steps, luaQuote), ", ") + ")"
+	}
+	if fallback == "nil" {
+		return value
+	}
+	return "(" + value + " or " + fallback + ")"
+}
+
 // argoEntry returns a kind's entry in argocd-cm: a script that needs only Lua's base library. Argo CD gives it an object
 // in the version of its manifest.
 func argoEntry(versions []*model.ReadyRule, faults *fault.List) string {
 	highest := versions[len(versions)-1]
 	var script string
 	forVersion := func(version, steps string) {
-		script += fmt.Sprintf("if obj.apiVersion == %s then\n%s\nend\n\n", lua{}.quote(apiVersion(highest.Group, version)), indent(steps))
+		script += fmt.Sprintf("if obj.apiVersion == %s then\n%s\nend\n\n", luaQuote(apiVersion(highest.Group, version)), indent(steps))
 	}
 	for _, version := range highest.VersionsWithoutRule {
 		missing := fmt.Sprintf("no Ready state of %s %s was exported", version, highest.Kind)
 		faults.Warn(highest.At(0), missing+", so Argo CD will wait on manifests in that version", "if you have any, declare one and select that version too")
-		forVersion(version, health("Progressing", lua{}.quote(missing)))
+		forVersion(version, health("Progressing", luaQuote(missing)))
 	}
-	last := argoSteps(newTranslator(lua{}, highest, faults))
+	last := argoSteps(newTranslator(lua, highest, faults))
 	for _, ready := range versions[:len(versions)-1] {
-		if steps := argoSteps(newTranslator(lua{}, ready, faults)); steps != last {
+		if steps := argoSteps(newTranslator(lua, ready, faults)); steps != last {
 			forVersion(ready.Version, steps)
 		}
 	}
@@ -60,18 +100,15 @@ func argoSteps(t *translator) string {
 	}
 	when, failWhen, in := t.ready.Rule.When, t.ready.Rule.FailWhen, t.object(proven)
 	for _, term := range failWhen {
-		step(t.holds(in, t.term(in, &term)), "Degraded", luaReason(t, &term, false))
+		step(t.anyOf(t.object(provenFailure), []rule.Term{term}).test, "Degraded", luaReason(t, term, false))
 	}
 	for _, term := range when {
-		c := t.term(in, &term)
-		step(not(c.test), "Progressing", luaReason(t, &term, true))
+		c := t.term(in, term)
+		step(not(c.test), "Progressing", luaReason(t, term, true))
 		in.isWritten = in.isWritten || c.showsWritten
 	}
 	staleFailure := t.anyOf(t.object(apparent), failWhen).test
-	step(t.w.any(not(t.isTrusted(in, t.allOf(in, when))), staleFailure), "Progressing", `"the status is stale or empty"`)
-	if steps == nil {
-		return health("Healthy", `""`)
-	}
+	step(t.any(not(t.isTrusted(in, t.allOf(in, when))), staleFailure), "Progressing", `"the status is stale or empty"`)
 	return strings.Join(steps, "else") + "end\n" + health("Healthy", `""`)
 }
 
@@ -81,7 +118,7 @@ func health(status, message string) string {
 
 // luaReason says what the object has where a term looks and, if the term is unmet, what is wanted. For a group, or a field
 // outside the status, which may be a secret, it gives only the term.
-func luaReason(t *translator, term *rule.Term, unmet bool) string {
+func luaReason(t *translator, term rule.Term, unmet bool) string {
 	found, want := "", ", want "+term.String()
 	switch isStatusField := term.Form == rule.Field && term.Path.Under("status"); {
 	case term.Form == rule.Condition:
@@ -93,7 +130,7 @@ func luaReason(t *translator, term *rule.Term, unmet bool) string {
 		return t.quote(term.Path.String() + " is unset, want it set")
 	case isStatusField:
 		o, _ := t.follow(t.object(proven), term.Path)
-		found = t.quote(term.Path.String()+" is ") + " .. show(" + lua{}.get(o.place) + ")"
+		found = t.quote(term.Path.String()+" is ") + " .. show(" + t.get(o.place) + ")"
 	case unmet:
 		return t.quote("want " + term.String())
 	default:
@@ -103,73 +140,4 @@ func luaReason(t *translator, term *rule.Term, unmet bool) string {
 		return found + " .. " + t.quote(want)
 	}
 	return found
-}
-
-// lua is Lua 5.1 with the names of helpers.lua.
-type lua struct{}
-
-func (lua) words() words {
-	return words{target: "Argo CD", and: "and", or: "or", not: "not ", notEqual: "~=", null: "nil", generation: "generation", maxInteger: 1<<53 - 1}
-}
-
-func (lua) quote(text string) string {
-	return `"` + escape(text, `"\`, func(r rune) string {
-		var spelt strings.Builder
-		for _, b := range []byte(string(r)) {
-			fmt.Fprintf(&spelt, `\%03d`, b)
-		}
-		return spelt.String()
-	}) + `"`
-}
-
-func (l lua) get(at place) string {
-	variable, steps := at.variable, at.steps
-	switch {
-	case variable == "" && len(steps) > 1 && steps[0] == "status":
-		variable, steps = "status", steps[1:]
-	case variable == "":
-		variable = "obj"
-	}
-	switch {
-	case len(steps) == 0:
-		return variable
-	case len(steps) == 1 && identifier.MatchString(steps[0]) && !slices.Contains(luaReserved, steps[0]):
-		return variable + "." + steps[0]
-	}
-	for _, name := range steps {
-		variable += ", " + l.quote(name)
-	}
-	return "get(" + variable + ")"
-}
-
-func (l lua) getOr(at place, fallback string) string {
-	return "(" + l.get(at) + " or " + fallback + ")"
-}
-
-func (l lua) operand(at place) string { return l.getOr(at, zero(at.Shape)) }
-
-func (l lua) isOneOf(at place, literals ...string) test {
-	tests := make([]test, len(literals))
-	for i, literal := range literals {
-		tests[i] = l.words().compare(l.get(at), rule.Equal, literal)
-	}
-	return l.words().any(tests...)
-}
-
-func (l lua) isEmpty(at place) (test, bool) {
-	return l.words().compare("next"+l.getOr(at, "{}"), rule.Equal, "nil"), !at.Quantity
-}
-
-func (l lua) some(at place, variable string, holds test) test {
-	return l.words().call(enclose("some("+l.get(at)+", function("+variable+") return", holds, " end)"))
-}
-
-func (l lua) every(at place, variable string, holds test) test {
-	return l.words().call(enclose("every("+l.get(at)+", function("+variable+") return", holds, " end)"))
-}
-
-func (l lua) statusIsCurrent() test { return l.words().call("isCurrent(status.observedGeneration)") }
-
-func (l lua) conditionIsCurrent(observed place) test {
-	return l.words().call("isCurrent(" + l.get(observed) + ")")
 }

@@ -19,12 +19,13 @@ const (
 	apparent mode = iota
 	// proven means that it holds, and rests on no status that is stale or empty.
 	proven
+	// provenFailure is proven for failWhen, where a condition left over from an older generation proves nothing.
+	provenFailure
 )
 
 // translator turns one rule's terms into tests.
 type translator struct {
-	dialect
-	w      words
+	*dialect
 	ready  *model.ReadyRule
 	faults *fault.List
 }
@@ -41,17 +42,16 @@ type scope struct {
 }
 
 // claim is the test of some terms, and what else must be so to prove them. Terms that must all hold share those
-// further tests, which so appear once and after them.
+// provisos, which so appear once and after them.
 type claim struct {
 	test
-	// needsCurrent is for status.observedGeneration, and needsCurrentList for the newest of the scope's conditions.
-	needsCurrent, needsCurrentList bool
+	provisos []test
 	// needsWritten says that the test could hold on an empty status, and showsWritten that it could not.
 	needsWritten, showsWritten bool
 }
 
-func newTranslator(d dialect, ready *model.ReadyRule, faults *fault.List) *translator {
-	t := &translator{dialect: d, w: d.words(), ready: ready, faults: faults}
+func newTranslator(d *dialect, ready *model.ReadyRule, faults *fault.List) *translator {
+	t := &translator{dialect: d, ready: ready, faults: faults}
 	if ready.Group == "" && ready.Kind == "Pod" {
 		t.refuse(0, "leave Pod out with --kinds", "a Pod's status has rules of its own for when it is stale")
 	}
@@ -63,7 +63,7 @@ func newTranslator(d dialect, ready *model.ReadyRule, faults *fault.List) *trans
 
 // refuse reports what the target cannot express, and returns a stand-in for its test.
 func (t *translator) refuse(offset int, remedy, format string, args ...any) test {
-	t.faults.Add(t.ready.At(offset), fmt.Sprintf("cannot export Ready of %s to %s: ", t.ready.Kind, t.w.target)+fmt.Sprintf(format, args...), remedy)
+	t.faults.Add(t.ready.At(offset), fmt.Sprintf("cannot export Ready of %s to %s: ", t.ready.Kind, t.target)+fmt.Sprintf(format, args...), remedy)
 	return never
 }
 
@@ -80,36 +80,32 @@ func (t *translator) text(word rule.Word) string {
 }
 
 // holds is the whole test of a claim.
-func (t *translator) holds(in scope, c claim) test { return t.w.all(c.test, t.isTrusted(in, c)) }
+func (t *translator) holds(in scope, c claim) test { return t.all(c.test, t.isTrusted(in, c)) }
 
 func (t *translator) allOf(in scope, terms []rule.Term) claim {
 	var all claim
-	tests := make([]test, len(terms))
-	for i := range terms {
-		c := t.term(in, &terms[i])
-		tests[i] = c.test
-		all.needsCurrent = all.needsCurrent || c.needsCurrent
-		all.needsCurrentList = all.needsCurrentList || c.needsCurrentList
+	all.test = t.all(each(terms, func(term rule.Term) test {
+		c := t.term(in, term)
+		all.provisos = append(all.provisos, c.provisos...)
 		all.needsWritten = all.needsWritten || c.needsWritten
 		all.showsWritten = all.showsWritten || c.showsWritten
 		in.isWritten = in.isWritten || c.showsWritten
-	}
-	all.test = t.w.all(tests...)
+		return c.test
+	})...)
 	return all
 }
 
 func (t *translator) anyOf(in scope, terms []rule.Term) claim {
-	showsWritten := true
-	tests := make([]test, len(terms))
-	for i := range terms {
-		c := t.term(in, &terms[i])
-		tests[i] = t.holds(in, c)
-		showsWritten = showsWritten && (c.showsWritten || c.needsWritten)
-	}
-	return claim{test: t.w.any(tests...), showsWritten: showsWritten}
+	some := claim{showsWritten: true}
+	some.test = t.any(each(terms, func(term rule.Term) test {
+		c := t.term(in, term)
+		some.showsWritten = some.showsWritten && (c.showsWritten || c.needsWritten)
+		return t.holds(in, c)
+	})...)
+	return some
 }
 
-func (t *translator) term(in scope, term *rule.Term) claim {
+func (t *translator) term(in scope, term rule.Term) claim {
 	switch {
 	case term.Form == rule.Condition:
 		return t.condition(in, term)
@@ -128,7 +124,8 @@ func (in scope) isInStatus(path *rule.Path) bool {
 	return in.inStatus || in.depth == 0 && path.Under("status")
 }
 
-func (t *translator) entriesTerm(in scope, term *rule.Term) claim {
+func (t *translator) entriesTerm(in scope, term rule.Term) claim {
+	t.checkVariable(in, term.Path, false)
 	collection, ok := t.follow(in, term.Path)
 	if !ok || !t.isReadable(collection.place, term.Path.String(), term.Path.Offset) {
 		return claim{test: never}
@@ -140,7 +137,7 @@ func (t *translator) entriesTerm(in scope, term *rule.Term) claim {
 	inner := scope{root: entry, mode: in.mode, depth: in.depth + 1, inStatus: in.isInStatus(term.Path), isWritten: in.isWritten || in.isInStatus(term.Path)}
 	holds := t.holds(inner, t.allOf(inner, term.Terms))
 	if term.Form == rule.Any {
-		return claim{test: t.some(collection.place, entry.variable, holds), showsWritten: inner.inStatus}
+		return claim{test: t.quantify(t.someFormat, collection.place, entry.variable, holds), showsWritten: inner.inStatus}
 	}
-	return claim{test: t.w.all(not(t.isZero(collection.place)), t.every(collection.place, entry.variable, holds)), showsWritten: inner.inStatus}
+	return claim{test: t.all(not(t.isEmpty(collection.place)), t.quantify(t.everyFormat, collection.place, entry.variable, holds)), showsWritten: inner.inStatus}
 }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -12,10 +13,8 @@ const testAnother = "test another field or a condition"
 // operand is a path in a term. JSON leaves out zeros and nil pointers alike, and only the Go type tells them apart.
 type operand struct {
 	place
-	// reached tests that no pointer on the way is nil, and no key missing.
-	reached test
-	// mapReached is set if the path ends in keys. It is reached for the path before them.
-	mapReached *test
+	// reached tests that no pointer on the way is nil, and no key missing. mapReached leaves out the keys that end the path.
+	reached, mapReached test
 }
 
 func (t *translator) follow(in scope, path *rule.Path) (operand, bool) {
@@ -23,24 +22,21 @@ func (t *translator) follow(in scope, path *rule.Path) (operand, bool) {
 	if in.depth > 0 && o.Pointer {
 		o.reached = t.isPresent(o.place)
 	}
+	o.mapReached = o.reached
 	for i, step := range path.Steps {
 		if !t.isReadable(o.place, (&rule.Path{Steps: path.Steps[:i]}).String(), step.Offset) {
 			return o, false
 		}
 		if step.Key {
 			t.text(step.Word) // For its check.
-			if o.mapReached == nil {
-				reached := o.reached
-				o.mapReached = &reached
-			}
 			o.place = o.step(step.Text, o.Elem())
-		} else {
-			o.mapReached = nil
-			o.place, _ = o.field(step.Text)
+			o.Pointer, o.reached = true, t.isPresent(o.place)
+			continue
 		}
-		if step.Key || o.Pointer {
+		if o.place, _ = o.field(step.Text); o.Pointer {
 			o.reached = t.isPresent(o.place)
 		}
+		o.mapReached = o.reached
 	}
 	return o, true
 }
@@ -52,26 +48,31 @@ func (t *translator) isReadable(at place, name string, offset int) bool {
 	return at.Obstacle == ""
 }
 
-func (t *translator) isPresent(at place) test { return not(t.isOneOf(at, t.w.null)) }
+func (t *translator) get(at place) string { return t.getOr(at, t.null) }
+
+func (t *translator) isPresent(at place) test { return not(t.isOneOf(t.get(at), t.null)) }
 
 func (t *translator) isZero(at place) test {
 	if at.Shape == rule.List || at.Shape == rule.Map {
-		isEmpty, _ := t.isEmpty(at)
-		return isEmpty
+		return t.isEmpty(at)
 	}
-	return t.isOneOf(at, t.w.null, zero(at.Shape))
+	return t.isOneOf(t.get(at), t.null, zero(at.Shape))
 }
 
-func (t *translator) fieldTerm(in scope, term *rule.Term) claim {
+func (t *translator) fieldTerm(in scope, term rule.Term) claim {
 	holds, excludesZero := t.fieldTest(in, term)
-	inStatus := in.isInStatus(term.Path) || in.isInStatus(term.Other)
-	// A pointer to a status can be set while the status is empty.
-	showsWritten := inStatus && excludesZero && len(term.Path.Steps) > 1
-	return claim{test: holds, needsCurrent: inStatus, needsWritten: inStatus, showsWritten: showsWritten}
+	t.checkVariable(in, term.Path, !excludesZero)
+	t.checkVariable(in, term.Other, !excludesZero)
+	c := claim{test: holds}
+	if in.isInStatus(term.Path) || in.isInStatus(term.Other) {
+		c.provisos, c.needsWritten = []test{t.isStatusCurrent()}, true
+		c.showsWritten = excludesZero && len(term.Path.Steps) > 1 // A pointer to a status can be set while the status is empty.
+	}
+	return c
 }
 
 // fieldTest also reports whether the test is known to fail on a field that is zero or missing.
-func (t *translator) fieldTest(in scope, term *rule.Term) (holds test, excludesZero bool) {
+func (t *translator) fieldTest(in scope, term rule.Term) (holds test, excludesZero bool) {
 	if term.Operator == rule.IsSet {
 		return t.isSet(in, term.Path), true
 	}
@@ -84,36 +85,35 @@ func (t *translator) fieldTest(in scope, term *rule.Term) (holds test, excludesZ
 	}
 	if term.Other != nil {
 		right, _ := t.comparable(in, term.Other)
-		return t.w.all(left.reached, right.reached, t.w.compare(t.operand(left.place), term.Operator, t.operand(right.place))), false
+		return t.all(left.reached, right.reached, t.compare(t.converted(left.place), term.Operator, t.converted(right.place))), false
 	}
-	hasZero := slices.ContainsFunc(term.Values, func(word rule.Word) bool { return t.literal(word, left.Shape) == zero(left.Shape) })
-	equals := t.equalsOneOf(left.place, term.Values)
-	switch {
-	case term.Operator == rule.Equal && !hasZero: // Nothing that is missing equals it.
+	switch equals, equalsMissing := t.equalsOneOf(left.place, term.Values); {
+	case term.Operator == rule.Equal && !equalsMissing:
 		return equals, true
 	case term.Operator == rule.Equal:
-		return t.w.all(left.reached, equals), false
-	case term.Operator == rule.NotEqual && left.mapReached != nil: // A missing key equals nothing, as in a label selector.
-		return t.w.all(*left.mapReached, t.w.any(not(left.reached), not(equals))), false
-	case term.Operator == rule.NotEqual:
-		return t.w.all(left.reached, not(equals)), hasZero
+		return t.all(left.reached, equals), false
+	case term.Operator == rule.NotEqual: // A missing key differs from everything, as in a label selector.
+		return t.all(left.mapReached, not(equals)), equalsMissing
 	}
 	bound, _ := term.Values[0].Float(64)
-	holds = t.w.compare(t.getOr(left.place, "0"), term.Operator, t.literal(term.Values[0], left.Shape))
-	return t.w.all(left.reached, holds), !hasZero && (bound > 0) == (term.Operator == rule.AtLeast)
+	holds = t.compare(t.getOr(left.place, "0"), term.Operator, t.literal(term.Values[0], left.Shape))
+	return t.all(left.reached, holds), bound != 0 && (bound > 0) == (term.Operator == rule.AtLeast)
+}
+
+func (t *translator) converted(at place) string {
+	if conversion, ok := t.conversions[at.Shape]; ok {
+		return conversion + "(" + t.getOr(at, zero(at.Shape)) + ")"
+	}
+	return t.getOr(at, zero(at.Shape))
 }
 
 // equalsOneOf takes a missing field for zero.
-func (t *translator) equalsOneOf(at place, words []rule.Word) test {
-	literals := make([]string, len(words))
-	for i, word := range words {
-		literals[i] = t.literal(word, at.Shape)
+func (t *translator) equalsOneOf(at place, words []rule.Word) (equals test, equalsMissing bool) {
+	literals := each(words, func(word rule.Word) string { return t.literal(word, at.Shape) })
+	if equalsMissing = !at.Pointer && slices.Contains(literals, zero(at.Shape)); equalsMissing {
+		literals = slices.Insert(literals, 0, t.null)
 	}
-	if slices.Contains(literals, zero(at.Shape)) && !at.Pointer {
-		at.required = false
-		literals = slices.Insert(literals, 0, t.w.null)
-	}
-	return t.isOneOf(at, literals...)
+	return t.isOneOf(t.get(at), literals...), equalsMissing
 }
 
 func (t *translator) isSet(in scope, path *rule.Path) test {
@@ -125,10 +125,9 @@ func (t *translator) isSet(in scope, path *rule.Path) test {
 		return t.isPresent(o.place)
 	case !t.isReadable(o.place, path.String(), path.Offset):
 		return never
+	case o.Quantity && t.nonZeroQuantityFormat != "":
+		return t.call(fmt.Sprintf(t.nonZeroQuantityFormat, t.getOr(o.place, "0")))
 	case o.Quantity:
-		if isEmpty, ok := t.isEmpty(o.place); ok {
-			return not(isEmpty)
-		}
 		return t.refuse(path.Offset, testAnother, "%s is a quantity, and without a string library its zero cannot be recognised", path)
 	default:
 		return not(t.isZero(o.place))
@@ -150,6 +149,10 @@ func zero(shape rule.Shape) string {
 		return `""`
 	case rule.Bool:
 		return "false"
+	case rule.List:
+		return "[]"
+	case rule.Map:
+		return "{}"
 	case rule.Zeroable:
 		return `"0001-01-01T00:00:00Z"`
 	default:
@@ -172,8 +175,8 @@ func (t *translator) literal(word rule.Word, shape rule.Shape) string {
 		return strconv.FormatFloat(f, 'g', -1, 64)
 	default:
 		n, err := strconv.ParseInt(word.Source, 10, 64)
-		if err != nil || n > t.w.maxInteger || n < -t.w.maxInteger {
-			t.refuse(word.Offset, "use a number no further from 0 than "+strconv.FormatInt(t.w.maxInteger, 10), "%s would be rounded", word.Source)
+		if err != nil || n > t.maxInteger || n < -t.maxInteger {
+			t.refuse(word.Offset, "use a number no further from 0 than "+strconv.FormatInt(t.maxInteger, 10), "%s would be rounded", word.Source)
 		}
 		return strconv.FormatInt(n, 10)
 	}

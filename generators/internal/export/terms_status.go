@@ -1,47 +1,40 @@
 package export
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/waiter-gen/waiter-gen/generators/model"
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 )
 
 // maxStatusFields bounds the test for an empty status. A few nested structs can have any number of fields.
 const maxStatusFields = 1000
 
-// status refuses a status whose staleness the JSON does not show.
 func (t *translator) status() place {
 	status, _ := t.object(proven).root.field("status")
-	t.isReadable(status, ".status", 0)
-	t.member(status, ".status", "observedGeneration", 0, rule.Int, rule.Uint)
 	return status
+}
+
+// isStatusCurrent refuses a status whose staleness the JSON does not show.
+func (t *translator) isStatusCurrent() test {
+	t.isReadable(t.status(), ".status", 0)
+	t.member(t.status(), ".status", "observedGeneration", 0, rule.Int, rule.Uint)
+	return t.statusIsCurrent
 }
 
 // isTrusted tests that a claim rests on no status that is stale or empty.
 func (t *translator) isTrusted(in scope, c claim) test {
-	if in.mode == apparent || !c.needsCurrent {
+	if in.mode == apparent {
 		return always
 	}
-	status := t.status()
-	tests := []test{t.statusIsCurrent()}
-	observed, hasObserved := status.field("observedGeneration")
-	if c.needsCurrentList {
-		list, condition := t.conditions(in, 0)
-		stamp, _ := condition.field("observedGeneration")
-		newest := t.w.any(
-			t.some(list, "c", t.w.compare(t.getOr(stamp, "0"), rule.AtLeast, t.w.generation)),
-			t.every(list, "c", t.w.compare(t.getOr(stamp, "0"), rule.Equal, "0")))
-		if hasObserved {
-			newest = t.w.any(t.w.compare(t.getOr(observed, "0"), rule.AtLeast, "1"), newest)
-		}
-		tests = append(tests, newest)
-	}
 	if c.needsWritten && !c.showsWritten && !in.isWritten {
+		status, budget := t.status(), maxStatusFields
 		status.Pointer = false // Go looks through the status's own pointer.
-		budget := maxStatusFields
-		tests = append(tests, t.isWritten(status, &budget))
+		c.provisos = append(c.provisos, t.isWritten(status, &budget))
 	}
-	return t.w.all(tests...)
+	return t.all(c.provisos...)
 }
 
 // isWritten tests that a value is not its type's zero.
@@ -51,11 +44,8 @@ func (t *translator) isWritten(at place, budget *int) test {
 		return t.refuse(0, "leave it out with --kinds", "its status has more than the limit of %d fields", maxStatusFields)
 	case at.Pointer, at.Quantity, at.Shape == rule.Zeroable && at.Obstacle != "":
 		return t.isPresent(at)
-	case at.UnknownZero, at.Shape == rule.Opaque:
+	case at.Obstacle != "", at.Shape == rule.Opaque: // Its zero may be any text, as an enum's is "Unknown".
 		return never
-	case at.Obstacle != "":
-		// These are the zeros of IntOrString, Duration and fields with the option "string".
-		return not(t.isOneOf(at, t.w.null, "0", "false", `""`, `"0"`, `"0s"`, `"false"`, `"\"\""`))
 	case at.Shape != rule.Struct:
 		return not(t.isZero(at))
 	}
@@ -65,21 +55,7 @@ func (t *translator) isWritten(at place, budget *int) test {
 			tests = append(tests, t.isWritten(field, budget))
 		}
 	}
-	return t.w.any(tests...)
-}
-
-// conditions returns the list in which a scope's conditions are looked up, and an entry of it.
-func (t *translator) conditions(in scope, offset int) (list, condition place) {
-	holder := in.root
-	if in.depth == 0 {
-		holder = t.status()
-	}
-	list, _ = holder.field("conditions")
-	if t.isReadable(holder, "what holds the conditions", offset) && t.isReadable(list, "the list of conditions", offset) {
-		condition = place{variable: "c", JSONType: list.Elem()}
-		t.isReadable(condition, "a condition", offset)
-	}
-	return list, condition
+	return t.any(tests...)
 }
 
 // member is a field that has a meaning by convention. It refuses one of another shape.
@@ -91,32 +67,54 @@ func (t *translator) member(holder place, holderName, name string, offset int, s
 	return member, ok
 }
 
-func (t *translator) condition(in scope, term *rule.Term) claim {
-	list, c := t.conditions(in, term.Type.Offset)
-	has := func(name string, words ...rule.Word) test {
-		member, _ := t.member(c, "a condition", name, term.Type.Offset, rule.String)
-		member.Shape, member.Pointer, member.required = rule.String, false, c.StandardCondition
-		return t.equalsOneOf(member, words)
+func (t *translator) condition(in scope, term rule.Term) claim {
+	holder, offset, isCurrent := in.root, term.Type.Offset, t.isStatusCurrent()
+	if in.depth == 0 {
+		holder = t.status()
 	}
-	isType, matches := has("type", term.Type), has("status", term.Status)
+	list, _ := holder.field("conditions")
+	if !t.isReadable(holder, "what holds the conditions", offset) || !t.isReadable(list, "the list of conditions", offset) {
+		return claim{test: never}
+	}
+	c := place{variable: "c", JSONType: list.Elem()}
+	t.isReadable(c, "a condition", offset)
+	some := func(holds test) test { return t.quantify(t.someFormat, list, "c", holds) }
+	every := func(holds test) test { return t.quantify(t.everyFormat, list, "c", holds) }
+	member := func(name string) place {
+		t.member(c, "a condition", name, offset, rule.String)
+		return c.step(name, model.JSONType{Shape: rule.String})
+	}
+	isType := t.compare(t.get(member("type")), rule.Equal, t.text(term.Type))
+	matches := t.compare(fmt.Sprintf(t.lowerFormat, t.getOr(member("status"), `""`)), rule.Equal, t.quote(strings.ToLower(term.Status.Text)))
+	if c.StandardCondition {
+		isType, matches = t.compare("c.type", rule.Equal, t.text(term.Type)), t.compare("c.status", rule.Equal, t.text(term.Status))
+	}
 	if len(term.Reasons) > 0 {
-		matches = t.w.all(matches, has("reason", term.Reasons...))
+		hasReason, _ := t.equalsOneOf(member("reason"), term.Reasons)
+		matches = t.all(matches, hasReason)
 	}
-	stamp, isStamped := t.member(c, "a condition", "observedGeneration", term.Type.Offset, rule.Int, rule.Uint)
 	isNegative := term.Operator == rule.NotEqual
-
-	isCurrent := always
-	if in.mode == proven && !isNegative && isStamped {
-		isCurrent = t.conditionIsCurrent(stamp)
+	switch stamp, isStamped := t.member(c, "a condition", "observedGeneration", offset, rule.Int, rule.Uint); {
+	case !isStamped, in.mode == apparent:
+	case isNegative: // A condition that is absent goes by the newest beside it. In when, so does one that is left over.
+		unstamped := every(t.compare(t.getOr(stamp, "0"), rule.Equal, "0"))
+		if observed, ok := t.status().field("observedGeneration"); ok {
+			unstamped = t.any(t.compare(t.getOr(observed, "0"), rule.AtLeast, "1"), unstamped)
+		}
+		isCurrent = t.any(some(t.compare(t.getOr(stamp, "0"), rule.AtLeast, t.generation)), t.all(isCurrent, unstamped))
+		if in.mode == provenFailure {
+			matches = t.any(matches, not(t.conditionIsCurrent))
+		}
+	default:
+		isCurrent, matches = always, t.all(matches, t.conditionIsCurrent)
 	}
-	found := t.some(list, "c", t.w.all(t.w.all(isType, matches), isCurrent))
-	if needsCertainty := (in.mode == proven) != isNegative; needsCertainty && !c.StandardCondition {
+	found := some(t.all(isType, matches))
+	if needsCertainty := (in.mode == apparent) == isNegative; needsCertainty && !c.StandardCondition {
 		// This list may repeat a type. Go takes the newest, so here all of them must agree.
-		found = t.w.all(t.some(list, "c", isType), t.every(list, "c", t.w.any(not(isType), t.w.all(matches, isCurrent))))
+		found = t.all(some(isType), every(t.any(not(isType), matches)))
 	}
 	if isNegative {
-		// A condition that is absent, or left over from an older generation, goes by the newest beside it.
-		return claim{test: not(found), needsCurrent: true, needsCurrentList: isStamped, needsWritten: true}
+		return claim{test: not(found), provisos: []test{isCurrent}, needsWritten: true}
 	}
-	return claim{test: found, needsCurrent: !isStamped, showsWritten: in.depth == 0}
+	return claim{test: found, provisos: []test{isCurrent}, showsWritten: in.depth == 0}
 }
