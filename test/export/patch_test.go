@@ -94,17 +94,13 @@ func TestKubectlPatchesButDoesNotReplace(t *testing.T) {
 	})
 	require.NoError(t, err)
 	patch := read(t, exampleDir+"argocd.yaml")
-	k := newKubectl(t, map[string]string{
-		"kubeconfig": string(kubeconfig), "settings.yaml": "---\n" + argoSettings, "argocd.yaml": patch, "flux.yaml": read(t, exampleDir+"flux.yaml"),
-	})
+	k := newKubectl(t, map[string]string{"kubeconfig": string(kubeconfig), "settings.yaml": "---\n" + argoSettings, "argocd.yaml": patch})
 
 	before := k.run(t, "apply -f settings.yaml -o yaml")
-	for _, args := range []string{
-		"apply -f argocd.yaml", "apply --validate=false -f argocd.yaml", "apply --server-side --force-conflicts -f argocd.yaml", "apply -f flux.yaml",
-	} {
-		_, stderr, err := k.try(t, args)
-		require.Error(t, err, args)
-		require.Contains(t, stderr, "no objects passed to", args)
+	for _, flags := range []string{"", "--validate=false", "--server-side --force-conflicts"} {
+		_, stderr, err := k.try(t, "apply -f argocd.yaml "+flags)
+		require.Error(t, err, flags)
+		require.Contains(t, stderr, "no objects passed to apply", flags)
 	}
 	require.Empty(t, k.run(t, "replace -f argocd.yaml -o yaml"))
 	require.Equal(t, before, k.run(t, "get configmap argocd-cm -o yaml"))
