@@ -46,7 +46,7 @@ func TestCatalogueRulesAgree(t *testing.T) {
 			obj := shapes[i].value(r).(map[string]any)
 			for name, field := range shapes[i].fields {
 				if obj[name] == nil && !r.odd {
-					obj[name] = field.zero()
+					obj[name] = field.leastValue(r)
 				}
 			}
 			data := r.complete(t, obj)
@@ -152,9 +152,12 @@ func (s *shape) scalar() any {
 	return s.literals[0]
 }
 
-func (s *shape) zero() any {
+// leastValue is as near to absent as a field can be. A struct keeps its numbers.
+func (s *shape) leastValue(r random) any {
 	switch {
-	case s.fields != nil, s.keys != nil:
+	case s.fields != nil:
+		return s.value(r)
+	case s.keys != nil:
 		return map[string]any{}
 	case s.elem != nil:
 		return []any{}
@@ -193,19 +196,7 @@ func (s *shape) goType() string {
 func (s *shape) value(r random) any {
 	switch {
 	case s.conditionTypes != nil:
-		if r.oneIn(3) {
-			return r.conditions(s.conditionTypes, append(s.reasons, "Other"), false)
-		}
-		list := []any{}
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(s.conditionTypes))) {
-			if !r.oneIn(5) {
-				list = append(list, map[string]any{"type": name, "status": pick(r, "True", "True", "False"), "reason": pick(r, append(s.reasons, "Other")...)})
-			}
-		}
-		if s.elem != nil {
-			list = append(list, s.elem.value(r))
-		}
-		return list
+		return s.conditions(r)
 	case s.keys != nil:
 		return map[string]any{pick(r, append(s.keys, "other")...): s.elem.value(r)}
 	case s.elem != nil:
@@ -231,4 +222,31 @@ func (s *shape) value(r random) any {
 	default:
 		return fmt.Sprint(pick(r, append(s.literals, "", "other")...))
 	}
+}
+
+// conditions also gives each the fields that the rule reads through all(…) or any(…).
+func (s *shape) conditions(r random) []any {
+	list := []any{}
+	reasons := slices.Concat(s.reasons, []string{"Other"})
+	if r.oneIn(3) {
+		list = r.conditions(s.conditionTypes, reasons, false)
+	} else {
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(s.conditionTypes))) {
+			if !r.oneIn(5) {
+				list = append(list, map[string]any{"type": name, "status": pick(r, "True", "True", "False"), "reason": pick(r, reasons...)})
+			}
+		}
+	}
+	if s.elem == nil {
+		return list
+	}
+	for i, condition := range list {
+		entry := s.elem.value(r).(map[string]any)
+		maps.Copy(entry, condition.(map[string]any))
+		list[i] = entry
+	}
+	if entry := s.elem.value(r).(map[string]any); !slices.Contains(s.conditionTypes, fmt.Sprint(entry["type"])) {
+		list = append(list, entry)
+	}
+	return list
 }

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
 	"github.com/waiter-gen/waiter-gen/test/internal/controlplane"
@@ -82,6 +84,7 @@ func TestPatchesFit(t *testing.T) {
 }
 
 func TestKubectlPatchesButDoesNotReplace(t *testing.T) {
+	ctrllog.SetLogger(logr.Discard())
 	plane, err := controlplane.Start(controlplane.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, plane.Stop()) })
