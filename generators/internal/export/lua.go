@@ -119,7 +119,8 @@ func health(status, message string) string {
 // luaReason says what the object has where a term looks and, if the term is unmet, what is wanted. For a group, or a field
 // outside the status, which may be a secret, it gives only the term.
 func luaReason(t *translator, term rule.Term, unmet bool) string {
-	found, want := "", ", want "+term.String()
+	var found string
+	want := ", want " + term.String()
 	switch isStatusField := term.Form == rule.Field && term.Path.Under("status"); {
 	case term.Form == rule.Condition:
 		found = "describe(" + t.text(term.Type) + ")"
