@@ -66,14 +66,14 @@ func TestAStatusOfZerosIsEmpty(t *testing.T) {
 	for text, want := range map[string]string{
 		"null": "the status is empty", "{replicas: 0, loadBalancer: {}, nodes: null}": "the status is empty", "{replicas: 1}": "",
 	} {
-		if got := Read(fromYAML(t, text)).Staleness(0).Text; got != want {
+		if got := Read(fromYAML(t, text)).Staleness().Text; got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
 }
 
 func TestAConditionsStatusMayBeABoolean(t *testing.T) {
-	for text, want := range map[string]metav1.ConditionStatus{"true": "True", "false": "False", "'true'": "true", "Unknown": "Unknown"} {
+	for text, want := range map[string]metav1.ConditionStatus{"true": "True", "false": "False", "'true'": "True", "Unknown": "Unknown"} {
 		if got := Read(fromYAML(t, "{conditions: [{type: Ready, status: "+text+"}]}")).Conditions[0].Status; got != want {
 			t.Errorf("%s is %q, want %q", text, got, want)
 		}
