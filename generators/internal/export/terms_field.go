@@ -1,6 +1,8 @@
 package export
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/waiter-gen/waiter-gen/internal/rule"
@@ -11,37 +13,30 @@ const testAnother = "test another field or a condition"
 // operand is a path in a term. JSON leaves out zeros and nil pointers alike, and only the Go type tells them apart.
 type operand struct {
 	place
-	// reached tests that no pointer on the way is nil, and no key missing.
-	reached string
-	// mapReached is set if the path ends in keys. It is reached for the path before them.
-	mapReached string
+	// reached tests that no pointer on the way is nil, and no key missing. mapReached leaves out the keys that end the path.
+	reached, mapReached test
 }
 
 func (t *translator) follow(in scope, path *rule.Path) (operand, bool) {
-	o := operand{place: in.root, reached: "true"}
+	o := operand{place: in.root, reached: always}
 	if in.depth > 0 && o.Pointer {
 		o.reached = t.isPresent(o.place)
 	}
+	o.mapReached = o.reached
 	for i, step := range path.Steps {
 		if !t.isReadable(o.place, (&rule.Path{Steps: path.Steps[:i]}).String(), step.Offset) {
 			return o, false
 		}
-		if in.depth == 0 && i == 0 {
-			t.topLevel[step.Text] = step.Offset
-		}
 		if step.Key {
 			t.text(step.Word) // For its check.
-			if o.mapReached == "" {
-				o.mapReached = o.reached
-			}
 			o.place = o.step(step.Text, o.Elem())
-		} else {
-			o.mapReached = ""
-			o.place, _ = o.field(step.Text)
+			o.Pointer, o.reached = true, t.isPresent(o.place)
+			continue
 		}
-		if step.Key || o.Pointer {
+		if o.place, _ = o.field(step.Text); o.Pointer {
 			o.reached = t.isPresent(o.place)
 		}
+		o.mapReached = o.reached
 	}
 	return o, true
 }
@@ -53,67 +48,90 @@ func (t *translator) isReadable(at place, name string, offset int) bool {
 	return at.Obstacle == ""
 }
 
-func (t *translator) fieldTerm(in scope, term *rule.Term) string {
+func (t *translator) get(at place) string { return t.getOr(at, t.null) }
+
+func (t *translator) isPresent(at place) test { return not(t.isOneOf(t.get(at), t.null)) }
+
+func (t *translator) isZero(at place) test {
+	if at.Shape == rule.List || at.Shape == rule.Map {
+		return t.isEmpty(at)
+	}
+	return t.isOneOf(t.get(at), t.null, zero(at.Shape))
+}
+
+func (t *translator) fieldTerm(in scope, term rule.Term) claim {
+	holds, excludesZero := t.fieldTest(in, term)
+	t.checkVariable(in, term.Path, !excludesZero)
+	t.checkVariable(in, term.Other, !excludesZero)
+	c := claim{test: holds}
+	if in.isInStatus(term.Path) || in.isInStatus(term.Other) {
+		c.provisos, c.needsWritten = []test{t.isStatusCurrent()}, true
+		c.showsWritten = excludesZero && len(term.Path.Steps) > 1 // A pointer to a status can be set while the status is empty.
+	}
+	return c
+}
+
+// fieldTest also reports whether the test is known to fail on a field that is zero or missing.
+func (t *translator) fieldTest(in scope, term rule.Term) (holds test, excludesZero bool) {
 	if term.Operator == rule.IsSet {
-		return t.isSet(in, term.Path)
+		return t.isSet(in, term.Path), true
 	}
 	if term.Operator == rule.IsUnset {
-		return t.w.negate(t.isSet(in, term.Path))
+		return not(t.isSet(in, term.Path)), false
 	}
 	left, ok := t.comparable(in, term.Path)
 	if !ok {
-		return "false"
+		return never, false
 	}
 	if term.Other != nil {
-		right, ok := t.comparable(in, term.Other)
-		if !ok {
-			return "false"
-		}
-		return t.w.all(left.reached, right.reached, t.compare(t.value(left), term.Operator, t.value(right)))
+		right, _ := t.comparable(in, term.Other)
+		return t.all(left.reached, right.reached, t.compare(t.converted(left.place), term.Operator, t.converted(right.place))), false
 	}
-	tests := make([]string, len(term.Values))
-	for i, word := range term.Values {
-		literal := t.literal(word, left.Shape)
-		if term.Operator == rule.Equal && literal != zero(left.Shape) {
-			tests[i] = t.compare(t.get(left.place), rule.Equal, literal) // Nothing that is missing equals it.
-		} else {
-			tests[i] = t.w.all(left.reached, t.compare(t.value(left), term.Operator, literal))
-		}
+	switch equals, equalsMissing := t.equalsOneOf(left.place, term.Values); {
+	case term.Operator == rule.Equal && !equalsMissing:
+		return equals, true
+	case term.Operator == rule.Equal:
+		return t.all(left.reached, equals), false
+	case term.Operator == rule.NotEqual: // A missing key differs from everything, as in a label selector.
+		return t.all(left.mapReached, not(equals)), equalsMissing
 	}
-	switch {
-	case term.Operator != rule.NotEqual:
-		return t.w.any(tests...)
-	case left.mapReached != "": // A missing key equals nothing, as in a label selector.
-		return t.w.all(left.mapReached, t.w.any(t.w.negate(left.reached), t.w.all(tests...)))
-	default:
-		return t.w.all(tests...)
-	}
+	bound, _ := term.Values[0].Float(64)
+	holds = t.compare(t.getOr(left.place, "0"), term.Operator, t.literal(term.Values[0], left.Shape))
+	return t.all(left.reached, holds), bound != 0 && (bound > 0) == (term.Operator == rule.AtLeast)
 }
 
-func (t *translator) isSet(in scope, path *rule.Path) string {
+func (t *translator) converted(at place) string {
+	if conversion, ok := t.conversions[at.Shape]; ok {
+		return conversion + "(" + t.getOr(at, zero(at.Shape)) + ")"
+	}
+	return t.getOr(at, zero(at.Shape))
+}
+
+// equalsOneOf takes a missing field for zero.
+func (t *translator) equalsOneOf(at place, words []rule.Word) (equals test, equalsMissing bool) {
+	literals := each(words, func(word rule.Word) string { return t.literal(word, at.Shape) })
+	if equalsMissing = !at.Pointer && slices.Contains(literals, zero(at.Shape)); equalsMissing {
+		literals = slices.Insert(literals, 0, t.null)
+	}
+	return t.isOneOf(t.get(at), literals...), equalsMissing
+}
+
+func (t *translator) isSet(in scope, path *rule.Path) test {
 	o, ok := t.follow(in, path)
 	switch {
 	case !ok:
-		return "false"
+		return never
 	case o.Shape == rule.Struct: // The checker allows only a pointer to one, so it does not matter how it is written.
 		return t.isPresent(o.place)
 	case !t.isReadable(o.place, path.String(), path.Offset):
-		return "false"
+		return never
+	case o.Quantity && t.nonZeroQuantityFormat != "":
+		return t.call(fmt.Sprintf(t.nonZeroQuantityFormat, t.getOr(o.place, "0")))
 	case o.Quantity:
-		if test, ok := t.isNonZeroQuantity(o.place); ok {
-			return test
-		}
 		return t.refuse(path.Offset, testAnother, "%s is a quantity, and without a string library its zero cannot be recognised", path)
-	case o.Shape == rule.Zeroable:
-		return t.isNonZeroTime(o.place)
 	default:
-		return t.isNonZero(o.place)
+		return not(t.isZero(o.place))
 	}
-}
-
-func (t *translator) isNonZeroTime(at place) string {
-	zeroTime := t.quote("0001-01-01T00:00:00Z")
-	return t.compare(t.getOr(at, zeroTime), rule.NotEqual, zeroTime)
 }
 
 func (t *translator) comparable(in scope, path *rule.Path) (operand, bool) {
@@ -125,25 +143,18 @@ func (t *translator) comparable(in scope, path *rule.Path) (operand, bool) {
 	return o, ok && t.isReadable(o.place, path.String(), path.Offset)
 }
 
-func (t *translator) value(o operand) string { return t.getOr(o.place, zero(o.Shape)) }
-
-func (t *translator) compare(left string, operator rule.Operator, right string) string {
-	switch operator {
-	case rule.Equal:
-		return left + " == " + right
-	case rule.NotEqual:
-		return left + " " + t.w.notEqual + " " + right
-	default:
-		return left + " " + string(operator) + " " + right
-	}
-}
-
 func zero(shape rule.Shape) string {
 	switch shape {
 	case rule.String:
 		return `""`
 	case rule.Bool:
 		return "false"
+	case rule.List:
+		return "[]"
+	case rule.Map:
+		return "{}"
+	case rule.Zeroable:
+		return `"0001-01-01T00:00:00Z"`
 	default:
 		return "0"
 	}
@@ -164,8 +175,8 @@ func (t *translator) literal(word rule.Word, shape rule.Shape) string {
 		return strconv.FormatFloat(f, 'g', -1, 64)
 	default:
 		n, err := strconv.ParseInt(word.Source, 10, 64)
-		if err != nil || n > t.w.maxInteger || n < -t.w.maxInteger {
-			return t.refuse(word.Offset, "use a number no further from 0 than "+strconv.FormatInt(t.w.maxInteger, 10), "%s would be rounded", word.Source)
+		if err != nil || n > t.maxInteger || n < -t.maxInteger {
+			t.refuse(word.Offset, "use a number no further from 0 than "+strconv.FormatInt(t.maxInteger, 10), "%s would be rounded", word.Source)
 		}
 		return strconv.FormatInt(n, 10)
 	}
