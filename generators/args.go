@@ -25,12 +25,14 @@ type Args struct {
 	export                           string
 	headerFile                       string
 	verify                           bool
+	initDir                          string
 	flags                            *pflag.FlagSet
 }
 
 // NewArgs returns arguments that are filled in when flags is parsed.
 func NewArgs(flags *pflag.FlagSet) *Args {
 	a := &Args{flags: flags}
+	flags.StringVar(&a.initDir, "init", "", "set up a new package in this `directory`, and print the lines to add to the suite")
 	flags.StringVar(&a.outputDir, "output-dir", ".", "the `directory` to write to; it may hold hand-written files")
 	flags.StringVar(&a.outputPkg, "output-pkg", "", "the import `path` of --output-dir (default: worked out from go.mod)")
 	flags.StringVar(&a.outputFile, "output-file", model.DefaultOutputFile, "the `name` of the generated file")
@@ -64,6 +66,16 @@ func (a *Args) options() (resolve.Options, error) {
 		a.flags.Visit(func(f *pflag.Flag) {
 			if !slices.Contains([]string{"export", "kinds", "v"}, f.Name) {
 				fail("--%s is for Go output, and --export only prints YAML; leave one of them out", f.Name)
+			}
+		})
+	}
+	if a.flags.Changed("init") {
+		if a.initDir == "" || a.initDir[0] == '-' {
+			fail("--init needs a directory, as in --init test/waiters")
+		}
+		a.flags.Visit(func(f *pflag.Flag) {
+			if !slices.Contains([]string{"init", "go-header-file", "v"}, f.Name) {
+				fail("--init chooses its own flags; leave --%s out, and edit the go:generate line that it writes", f.Name)
 			}
 		})
 	}

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
 	"github.com/waiter-gen/waiter-gen/generators/load"
 	"github.com/waiter-gen/waiter-gen/generators/model"
 	"github.com/waiter-gen/waiter-gen/generators/render"
@@ -23,14 +24,22 @@ import (
 	"github.com/waiter-gen/waiter-gen/generators/write"
 )
 
+// ErrNoPackages says that neither the command line nor a marker names a package.
+var ErrNoPackages = errors.New("no packages given; name those that hold the API types, as in ./api/... or k8s.io/api/core/v1, or start with --init test/waiters")
+
 // Run generates helpers for the packages that match the patterns. With --verify it writes no file, and prints what
-// would change to stdout; with --export it prints health checks there. The error has a line for each mistake in the
-// input. Warnings go to standard error, like the log.
+// would change to stdout; with --export it prints health checks there, and with --init what to do next. The error has a
+// line for each mistake in the input. Warnings go to standard error, like the log.
 func Run(args *Args, patterns []string, stdout io.Writer) error {
-	if args.export != "" {
+	switch {
+	case args.initDir != "":
+		return initPackage(args, patterns, stdout)
+	case args.export != "" && len(patterns) == 0:
+		return ErrNoPackages
+	case args.export != "":
 		return exportRules(args, patterns, stdout)
 	}
-	files, err := generate(args, patterns)
+	files, _, err := generate(args, patterns, nil)
 	if err != nil {
 		return err
 	}
@@ -47,14 +56,33 @@ func Run(args *Args, patterns []string, stdout io.Writer) error {
 	return errors.Join(write.Diff(stdout, stale), errors.New("the generated code is stale; run waiter-gen again without --verify"))
 }
 
-// generate renders every output file in memory. It does not change the disk.
-func generate(args *Args, patterns []string) ([]*write.File, error) {
-	options, err := args.options()
+// loadInputs loads the packages that match the patterns, and those that the output directory's markers include. It adds
+// those markers to options.
+func loadInputs(patterns []string, options *resolve.Options) (*load.Program, error) {
+	var unread fault.List // A later stage reads the directory again, and reports these among its own.
+	includes, err := resolve.ParseIncludes(load.ReadNeighbours(options.OutputDir, options.OutputFile, nil, &unread).AllMarkers())
 	if err != nil {
 		return nil, err
 	}
+	options.Includes = append(options.Includes, includes...)
+	if len(patterns) == 0 && len(options.Includes) == 0 {
+		return nil, errors.Join(unread.Err(), ErrNoPackages)
+	}
+	var included []load.Include
+	for _, include := range options.Includes {
+		included = append(included, include.Include)
+	}
+	return load.Packages(patterns, included...)
+}
+
+// generate renders every output file in memory. It does not change the disk. includes are markers that are not on disk yet.
+func generate(args *Args, patterns []string, includes []resolve.Include) ([]*write.File, []*model.Package, error) {
+	options, err := args.options()
+	if err != nil {
+		return nil, nil, err
+	}
 	if options.OutputDir, err = filepath.Abs(args.outputDir); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var pathErr, licenceErr error
 	if options.OutputPkg == "" {
@@ -64,9 +92,10 @@ func generate(args *Args, patterns []string) ([]*write.File, error) {
 	if args.headerFile != "" {
 		licence, licenceErr = render.ReadLicence(args.headerFile)
 	}
-	program, err := load.Packages(patterns)
+	options.Includes = includes
+	program, err := loadInputs(patterns, &options)
 	if err != nil || pathErr != nil {
-		return nil, errors.Join(pathErr, licenceErr, err)
+		return nil, nil, errors.Join(pathErr, licenceErr, err)
 	}
 	for _, pos := range licence.NearConstraints {
 		program.Faults.Warn(pos, "Go does not take this for a build constraint", "start the line with //go:build, outside /* and */")
@@ -83,7 +112,7 @@ func generate(args *Args, patterns []string) ([]*write.File, error) {
 		fmt.Fprintln(os.Stderr, warning)
 	}
 	if err := errors.Join(licenceErr, program.Faults.Err()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	var group errgroup.Group
@@ -95,15 +124,15 @@ func generate(args *Args, patterns []string) ([]*write.File, error) {
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	displaced, err := withdrawDisplaced(program, packages)
 	files = slices.Concat(files, displaced)
 	if err != nil || !options.Versioned {
-		return files, err
+		return files, packages, err
 	}
 	orphans, err := findOrphans(program, options, files)
-	return slices.Concat(files, orphans), err
+	return slices.Concat(files, orphans), packages, err
 }
 
 // withdrawDisplaced returns other runs' files without the yielding functions whose names this run declares, as those runs

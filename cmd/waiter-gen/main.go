@@ -2,6 +2,7 @@
 //
 // Usage:
 //
+//	waiter-gen --init DIRECTORY
 //	waiter-gen [flags] PACKAGE...
 //
 // Run it with --help for the flags. docs/command.md describes them, and the markers.
@@ -29,13 +30,14 @@ const (
 const help = `waiter-gen generates typed helpers that wait on, observe and collect the objects of a Kubernetes API.
 
 Usage:
+  waiter-gen --init DIRECTORY
   waiter-gen [flags] PACKAGE...
 
 PACKAGE is a pattern as for go list.
 
 Examples:
-  # In test/waiters/doc.go of a kubebuilder project:
-  //go:generate go tool waiter-gen --await --gomega ../../api/...
+  # Set up a repo: find its kinds, generate, and print the lines to add to the suite:
+  waiter-gen --init test/waiters
 
   # A few built-in kinds, one under a shorter name:
   waiter-gen --output-dir test/waiters --kinds Pod,PersistentVolumeClaim=PVC k8s.io/api/core/v1
@@ -49,6 +51,9 @@ Examples:
 Markers, on a kind's type:
   // +waiter:state:name=RolledOut,when={Available,.status.readyReplicas=.spec.replicas},failWhen={Degraded}
   // +waiter:skip
+
+and in the output package:
+  // +waiter:include:package=k8s.io/api/core/v1,kinds={Pod,Service}
 
 Flags:
 %s
@@ -87,10 +92,11 @@ func run(arguments []string, stdout, stderr io.Writer) int {
 		_, err = fmt.Fprintln(stdout, "waiter-gen", version())
 	case invalid != nil:
 		return fail(exitUsage, invalid)
-	case flags.NArg() == 0:
-		return fail(exitUsage, errors.New("no packages given; name those that hold the API types, as in ./api/... or k8s.io/api/core/v1"))
 	default:
 		err = generators.Run(args, flags.Args(), stdout)
+	}
+	if errors.Is(err, generators.ErrNoPackages) {
+		return fail(exitUsage, err)
 	}
 	if err != nil {
 		return fail(exitFault, err)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ var absences = []string{"no required module provides", "cannot find module provi
 // reportMissing reports the patterns that match no package. It ignores the other errors from go list. Those are about
 // imports that we may never need, about stale generated files, or are syntax errors that the parser reports with a
 // better position.
-func reportMissing(patterns []string, roots []*packages.Package, faults *fault.List) {
+func reportMissing(patterns []string, included map[string]token.Position, roots []*packages.Package, faults *fault.List) {
 	reported := map[string]bool{}
 	inOtherModule := func(pattern string) bool {
 		others := otherModules(pattern, roots)
@@ -73,6 +74,11 @@ func reportMissing(patterns []string, roots []*packages.Package, faults *fault.L
 			faults.Add(token.Position{}, "files were named instead of packages", "name their directory")
 		} else if len(root.GoFiles) == 0 && len(root.Errors) > 0 {
 			reported[root.ID] = true
+			pos, isIncluded := included[root.ID]
+			if others := otherModules(root.ID, roots); isIncluded && len(others) > 0 {
+				faults.Add(pos, others[0].Cause, others[0].Remedy)
+				continue
+			}
 			if len(root.IgnoredFiles) == 0 && inOtherModule(root.ID) {
 				continue
 			}
@@ -80,7 +86,7 @@ func reportMissing(patterns []string, roots []*packages.Package, faults *fault.L
 			if len(root.IgnoredFiles) == 0 {
 				remedy = suggestPackage(root.ID)
 			}
-			faults.Add(token.Position{}, fmt.Sprintf("cannot load %s: %s", root.ID, listError(root)), remedy)
+			faults.Add(pos, fmt.Sprintf("cannot load %s: %s", root.ID, listError(root)), remedy)
 		}
 	}
 	for _, pattern := range patterns {
@@ -99,10 +105,16 @@ func reportMissing(patterns []string, roots []*packages.Package, faults *fault.L
 // suggestPackage returns a remedy for a pattern that matches nothing. It tries up to three parent directories, closest
 // first, and suggests a package below one of them that has a similar name.
 func suggestPackage(pattern string) string {
-	const otherwise = "check the path, and that go.mod requires its module"
+	otherwise := "check the path"
 	name, wildcard := strings.CutSuffix(normalize(pattern), "/...")
 	if info, err := os.Stat(name); err == nil && info.IsDir() && !isDirectory(pattern) {
 		return spelling.Suggest(pattern, []string{"./" + pattern}, otherwise)
+	}
+	if m := workingModule(); !isDirectory(pattern) && !m.Holds(name) {
+		otherwise += "; if it is right, " + m.howToFetch(pattern)
+		if m.isVendored() {
+			return otherwise // The packages of a similar name are only the few that are vendored.
+		}
 	}
 	parent := name
 	for range 3 {
@@ -129,6 +141,12 @@ func suggestPackage(pattern string) string {
 		}
 	}
 	return otherwise
+}
+
+// matcher returns a function that reports whether a normalized pattern matches a name.
+func matcher(pattern string) func(name string) bool {
+	expr := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\ufffd")), `/\.\.\.`, `(/.*)?`)
+	return regexp.MustCompile("^" + strings.ReplaceAll(expr, `\.\.\.`, `.*`) + "$").MatchString
 }
 
 func isDirectory(pattern string) bool {
@@ -169,7 +187,10 @@ func listError(pkg *packages.Package) string {
 	if len(pkg.Errors) == 0 {
 		return "it has no Go files"
 	}
-	return oneLine(pkg.Errors[0].Msg)
+	// What follows is the go command's own advice, which the remedy replaces.
+	cause, _, _ := strings.Cut(pkg.Errors[0].Msg, "; to add")
+	cause, _, _ = strings.Cut(cause, "\n\t(Go version in go.")
+	return oneLine(cause)
 }
 
 func oneLine(text string) string {

@@ -28,6 +28,8 @@ type Program struct {
 	Faults *fault.List
 	// OtherModules describes the API packages that a pattern left out because they are in another module.
 	OtherModules []fault.Fault
+	// Patterns are those of the command line.
+	Patterns []Pattern
 
 	fset       *token.FileSet
 	packages   map[string]*Package
@@ -46,11 +48,14 @@ type Package struct {
 	Decls []*Decl
 	// Markers are its marker lines that are not on a type.
 	Markers []Marker
+	// OnlyIncluded says that it is an input because of a +waiter:include marker, and no pattern matches it.
+	OnlyIncluded bool
 
-	listed *packages.Package
-	parsed bool
-	decls  map[string]*Decl
-	values map[string]value
+	listed    *packages.Package
+	parsed    bool
+	decls     map[string]*Decl
+	values    map[string]value
+	functions map[string]bool
 	// constants is nil until it is first asked for.
 	constants []Constant
 	// methods holds the names of each type's methods. It lacks those in the files that worthParsing skips.
@@ -64,9 +69,42 @@ func (pkg *Package) Decl(name string) *Decl {
 	return pkg.decls[name]
 }
 
-// Packages loads the packages that match the go list patterns. It fails if one is missing or does not parse.
-func Packages(patterns []string) (*Program, error) {
-	roots, err := list(patterns, packages.NeedImports|packages.NeedDeps|packages.NeedModule)
+// ModulePath returns the path of the package's module, or "" for the standard library.
+func (pkg *Package) ModulePath() string {
+	if pkg.listed.Module == nil {
+		return ""
+	}
+	return pkg.listed.Module.Path
+}
+
+// Has reports whether the package declares a function, constant or variable of that name.
+func (pkg *Package) Has(name string) bool {
+	_, isValue := pkg.values[name]
+	return isValue || pkg.functions[name]
+}
+
+// Pattern is a go list pattern, with the inputs that it matches.
+type Pattern struct {
+	Text     string
+	Packages []*Package
+}
+
+// Include is a package that a marker adds to the inputs.
+type Include struct {
+	Path string
+	Pos  token.Position
+}
+
+// Packages loads the packages that match the go list patterns, and those included. It fails if one is missing or does
+// not parse.
+func Packages(patterns []string, includes ...Include) (*Program, error) {
+	all := slices.Clone(patterns)
+	included := map[string]token.Position{}
+	for _, include := range includes {
+		all = append(all, include.Path)
+		included[include.Path] = include.Pos
+	}
+	roots, err := list(all, packages.NeedImports|packages.NeedDeps|packages.NeedModule)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +122,7 @@ func Packages(patterns []string) (*Program, error) {
 	packages.Visit(roots, nil, func(listed *packages.Package) {
 		p.packages[listed.ID] = &Package{Path: listed.ID, Name: listed.Name, listed: listed}
 	})
-	reportMissing(patterns, roots, p.Faults)
+	reportMissing(patterns, included, roots, p.Faults)
 	for _, pattern := range patterns {
 		p.OtherModules = append(p.OtherModules, otherModules(pattern, roots)...)
 	}
@@ -93,6 +131,7 @@ func Packages(patterns []string) (*Program, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, root := range roots {
 		pkg := p.packages[root.ID]
+		_, pkg.OnlyIncluded = included[root.ID]
 		p.Inputs = append(p.Inputs, pkg)
 		group.Go(func() error {
 			p.parse(pkg)
@@ -103,6 +142,17 @@ func Packages(patterns []string) (*Program, error) {
 		return nil, err
 	}
 	slices.SortFunc(p.Inputs, func(a, b *Package) int { return cmp.Compare(a.Path, b.Path) })
+	for _, text := range patterns {
+		pattern := Pattern{Text: text}
+		matches := matcher(normalize(text))
+		for _, pkg := range p.Inputs {
+			if matches(spelledLike(text, pkg.listed)) {
+				pkg.OnlyIncluded = false
+				pattern.Packages = append(pattern.Packages, pkg)
+			}
+		}
+		p.Patterns = append(p.Patterns, pattern)
+	}
 	return p, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -13,7 +12,6 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
-	"golang.org/x/mod/module"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
@@ -61,11 +59,7 @@ func otherModules(pattern string, roots []*packages.Package) []fault.Fault {
 		top = path.Dir(top)
 	}
 	top = filepath.FromSlash(top)
-	expr := strings.ReplaceAll(regexp.QuoteMeta(dirs), `/\.\.\.`, `(/.*)?`)
-	matcher, err := regexp.Compile("^" + strings.ReplaceAll(expr, `\.\.\.`, `.*`) + "$")
-	if err != nil {
-		return nil
-	}
+	matches := matcher(dirs)
 
 	var faults []fault.Fault
 	reported := map[moduleDir]bool{main: true}
@@ -74,10 +68,10 @@ func otherModules(pattern string, roots []*packages.Package) []fault.Fault {
 		if entry == nil || !entry.IsDir() {
 			return nil
 		}
-		if dir = filepath.Clean(dir); dir != top && (!wildcard || isOutsideWildcards(entry.Name())) {
+		if dir = filepath.Clean(dir); dir != top && (!wildcard || IsOutsideWildcards(entry.Name())) {
 			return fs.SkipDir
 		}
-		if !matcher.MatchString(filepath.ToSlash(dir)) {
+		if !matches(filepath.ToSlash(dir)) {
 			return nil
 		}
 		m, ok := moduleOf(dir)
@@ -99,14 +93,15 @@ func otherModules(pattern string, roots []*packages.Package) []fault.Fault {
 		faults = append(faults, fault.Fault{
 			Pos:    token.Position{Filename: filepath.Join(m.dir, "go.mod")},
 			Cause:  cause,
-			Remedy: main.howToReach(m) + "name " + name,
+			Remedy: workingModule().howToReach(m) + "name " + name,
 		})
 		return nil
 	})
 	return faults
 }
 
-func isOutsideWildcards(dir string) bool {
+// IsOutsideWildcards reports whether a pattern such as ./... passes over a directory of that name.
+func IsOutsideWildcards(dir string) bool {
 	return dir == "vendor" || dir == "testdata" || dir[0] == '.' || dir[0] == '_'
 }
 
@@ -126,57 +121,4 @@ func declaresList(dir string) bool {
 		src, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 		return err == nil && listDeclaration.Match(src)
 	})
-}
-
-// howToReach returns the steps, each ending in ", then ", after which m can import the packages of other.
-func (m moduleDir) howToReach(other moduleDir) string {
-	gowork, _ := exec.Command("go", "env", "GOWORK").Output()
-	if work := strings.TrimSpace(string(gowork)); work != "" && work != "off" {
-		if uses(work, other) || m.requires(other) {
-			return ""
-		}
-		return "run go work use " + respell(".", other.dir) + ", then "
-	}
-	if m.dir == "" {
-		return "run waiter-gen in a module that requires it, then "
-	}
-	steps := ""
-	if !m.requires(other) {
-		version := "v0.0.0"
-		if _, major, _ := module.SplitPathVersion(other.path); major != "" {
-			version = module.PathMajorPrefix(major) + ".0.0"
-		}
-		dir, err := filepath.Rel(m.dir, other.dir)
-		if err != nil {
-			dir = other.dir
-		} else if !isDirectory(dir) {
-			dir = "./" + dir
-		}
-		steps = fmt.Sprintf("run go mod edit -require=%s@%s -replace=%[1]s=%[3]s, then ", other.path, version, filepath.ToSlash(dir))
-	}
-	if _, err := os.Stat(filepath.Join(m.dir, "vendor", "modules.txt")); err == nil {
-		steps += "import it in a Go file if none does and run go mod vendor, then "
-	}
-	return steps
-}
-
-// uses reports whether the go.work file at work uses the module.
-func uses(work string, m moduleDir) bool {
-	content, err := os.ReadFile(work)
-	if err != nil {
-		return false
-	}
-	file, err := modfile.ParseWork(work, content, nil)
-	return err == nil && slices.ContainsFunc(file.Use, func(use *modfile.Use) bool {
-		return filepath.Clean(use.Path) == m.dir || filepath.Join(filepath.Dir(work), use.Path) == m.dir
-	})
-}
-
-func (m moduleDir) requires(other moduleDir) bool {
-	gomod, err := os.ReadFile(filepath.Join(m.dir, "go.mod"))
-	if err != nil {
-		return false
-	}
-	file, err := modfile.ParseLax("go.mod", gomod, nil)
-	return err == nil && slices.ContainsFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == other.path })
 }

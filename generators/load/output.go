@@ -8,8 +8,10 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
@@ -30,6 +32,15 @@ type Neighbours struct {
 	TypeMarkers map[string][]Marker
 	// OtherRuns reports whether waiter-gen wrote any of the files.
 	OtherRuns bool
+}
+
+// AllMarkers returns the marker lines of the hand-written files, on a type or not.
+func (n *Neighbours) AllMarkers() []Marker {
+	all := slices.Clone(n.Markers)
+	for _, name := range slices.Sorted(maps.Keys(n.TypeMarkers)) {
+		all = append(all, n.TypeMarkers[name]...)
+	}
+	return all
 }
 
 // Declaration is where a package-level name is declared.
@@ -72,11 +83,11 @@ func ReadNeighbours(dir, outputFile string, tags []string, faults *fault.List) *
 		file := neighbour{generated: stamp.IsGenerated(src)}
 		if file.syntax, err = parseFile(fset, filepath.Join(dir, name), src); err != nil {
 			if !file.generated {
-				reportSyntax(filepath.Join(dir, name), err, faults)
+				ReportSyntax(filepath.Join(dir, name), err, faults)
 			}
 			continue
 		}
-		if isIgnored(file.syntax) {
+		if IsIgnored(file.syntax) {
 			continue
 		}
 		files = append(files, file)
@@ -129,7 +140,8 @@ func packageClause(path string) string {
 	return syntax.Name.Name
 }
 
-func isIgnored(syntax *ast.File) bool {
+// IsIgnored reports whether a file has the build constraint that keeps it out of every build.
+func IsIgnored(syntax *ast.File) bool {
 	for _, group := range syntax.Comments {
 		for _, comment := range group.List {
 			if comment.Pos() < syntax.Package && strings.TrimSpace(comment.Text) == "//go:build ignore" {

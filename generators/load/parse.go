@@ -52,6 +52,7 @@ func (p *Program) parse(pkg *Package) {
 	pkg.parsed = true
 	pkg.decls = map[string]*Decl{}
 	pkg.values = map[string]value{}
+	pkg.functions = map[string]bool{}
 	pkg.methods = map[string]map[string]*types.Type{}
 	var firstFile string
 	for _, name := range pkg.listed.GoFiles {
@@ -65,7 +66,7 @@ func (p *Program) parse(pkg *Package) {
 		}
 		syntax, err := parseFile(p.fset, name, src)
 		if err != nil {
-			reportSyntax(name, err, p.Faults)
+			ReportSyntax(name, err, p.Faults)
 			continue
 		}
 		if firstFile == "" {
@@ -103,8 +104,8 @@ func parseFile(fset *token.FileSet, name string, src []byte) (*ast.File, error) 
 	return parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
 }
 
-// reportSyntax reports a file's first syntax error. The rest usually follow from it.
-func reportSyntax(name string, err error, faults *fault.List) {
+// ReportSyntax reports a file's first syntax error. The rest usually follow from it.
+func ReportSyntax(name string, err error, faults *fault.List) {
 	pos := token.Position{Filename: name}
 	cause := err.Error()
 	if list := (scanner.ErrorList{}); errors.As(err, &list) && len(list) > 0 {
@@ -140,6 +141,8 @@ func (p *Program) addFile(pkg *Package, syntax *ast.File) {
 				pkg.methods[receiver] = map[string]*types.Type{}
 			}
 			pkg.methods[receiver][method.Name.Name] = &types.Type{Kind: types.Func}
+		} else if ok {
+			pkg.functions[method.Name.Name] = true
 		}
 	}
 

@@ -108,7 +108,7 @@ func (p *Program) reportUndefined(t *types.Type) {
 	case pkg == nil:
 		p.Faults.Add(pos, fmt.Sprintf("cannot find the package of %s", t.Name), "import it")
 	case len(pkg.listed.GoFiles) == 0:
-		p.Faults.Add(pos, fmt.Sprintf("cannot load %s: %s", pkg.Path, listError(pkg.listed)), "check the import, or run go mod tidy")
+		p.Faults.Add(pos, fmt.Sprintf("cannot load %s: %s", pkg.Path, listError(pkg.listed)), "check the import, or run "+workingModule().commandToFetch(pkg.Path))
 	default:
 		p.Faults.Add(pos, fmt.Sprintf("type %s is not declared", t.Name), "declare it, or set the build tags that it needs in GOFLAGS")
 	}

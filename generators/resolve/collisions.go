@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 
@@ -38,7 +39,7 @@ func (r *resolver) checkNames(pkg *model.Package, candidates []*candidate, neigh
 	}
 	for _, c := range candidates {
 		for _, id := range pkg.Identifiers(c.kind) {
-			this := source{candidate: c, pos: c.decl.Pos}
+			this := source{candidate: c, pos: cmp.Or(c.includedAt, c.decl.Pos)}
 			if pos, declared := c.statePos[id.State]; declared {
 				this.state = id.State.Name
 				this.pos = pos
@@ -58,7 +59,9 @@ func (r *resolver) checkNames(pkg *model.Package, candidates []*candidate, neigh
 			// hand-written name is reported, because each needs its own fix.
 			if taken && (!existing.Generated || once([2]source{this})) {
 				remedy := "remove or rename it, or leave its family out of --helpers, or " + c.renameRemedy()
-				if existing.Generated {
+				if existing.Generated && c.included {
+					remedy = "delete that file if it is left from an earlier run; +waiter:include applies to every run, so if there are several, name the package on one's command line instead"
+				} else if existing.Generated {
 					remedy = "delete that file if it is left from an earlier run, or " + c.renameRemedy()
 				}
 				r.faults.Add(existing.Pos, fmt.Sprintf("%s is declared here and would be generated for %s (%s)", id.Name, this, fault.Where(this.pos)), remedy)
@@ -68,8 +71,8 @@ func (r *resolver) checkNames(pkg *model.Package, candidates []*candidate, neigh
 }
 
 func (r *resolver) reportCollision(name string, this, other source) {
-	if this.state == "" && other.state != "" {
-		this, other = other, this // Report it at the state, which is easier to rename than a kind.
+	if this.state == "" && (other.state != "" || other.candidate.included && !this.candidate.included) {
+		this, other = other, this // Report it at a marker, where a name is easiest to change.
 	}
 	remedy := this.candidate.renameRemedy()
 	switch {
@@ -85,6 +88,9 @@ func (r *resolver) reportCollision(name string, this, other source) {
 }
 
 func (c *candidate) renameRemedy() string {
+	if c.included {
+		return fmt.Sprintf("rename this one, as in +waiter:include:package=%s,kinds={%s=%s}", c.pkg.Path, c.decl.Name, GroupPrefix(c.kind.Group)+c.kind.Name)
+	}
 	return fmt.Sprintf("list the kinds with --kinds and rename this one, as in %s=%s", c.qualifiedName(), c.kind.Name+model.CamelCase(c.kind.Version))
 }
 

@@ -26,11 +26,14 @@ type candidate struct {
 	homeDecl *load.Decl
 	// leftOut is the reason why the type cannot have helpers, or empty if it can.
 	leftOut string
-	// singledOut is whether --kinds names it with a qualifier.
+	// singledOut is whether --kinds names it with a qualifier, or a +waiter:include names it.
 	singledOut bool
-	kind       *model.Kind
-	declared   []stateMarker
-	statePos   map[*model.State]token.Position
+	// wanted is whether the command line or a marker asks for it, and included whether a marker does.
+	wanted, included bool
+	includedAt       token.Position
+	kind             *model.Kind
+	declared         []stateMarker
+	statePos         map[*model.State]token.Position
 }
 
 func (c *candidate) String() string {

@@ -29,8 +29,9 @@ type Options struct {
 	// OutputDir is absolute, and OutputPkg is its import path.
 	OutputDir, OutputPkg, OutputFile string
 	Versioned                        bool
-	// Kinds selects all kinds if it is empty.
+	// Kinds selects among the packages of the command line, and all their kinds if it is empty.
 	Kinds    []Selection
+	Includes []Include
 	Families []model.Family
 	Gomega   bool
 	// BuildTags are those that the output's build constraint asks for.
@@ -97,6 +98,9 @@ func Packages(program *load.Program, options Options) []*model.Package {
 	if len(packages) == 0 && faults.Err() == nil {
 		r.reportNothing(selected)
 	}
+	if faults.Err() == nil {
+		r.warnOfIdlePatterns()
+	}
 	return packages
 }
 
@@ -118,6 +122,7 @@ func (r *resolver) findCandidates() {
 			r.byName[decl.Name] = append(r.byName[decl.Name], c)
 		}
 		r.rejectOutputMarkers(pkg)
+		r.rejectIncludesInAPI(pkg)
 	}
 }
 
@@ -164,6 +169,9 @@ func (r *resolver) buildPackage(subdir string, candidates []*candidate) *model.P
 	pkg.Name = cmp.Or(neighbours.PackageName, model.PackageName(pkg.Path))
 	pkg.Taken = slices.Collect(maps.Keys(neighbours.Declared))
 	r.readOutputMarkers(neighbours, pkg.Path, candidates)
+	if subdir != "" {
+		r.rejectIncludes(neighbours.AllMarkers())
+	}
 
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.kind.Name, b.kind.Name) })
 	// Most collisions show in the names alone, and a kind that gives way now draws no faults or warnings.

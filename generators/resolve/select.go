@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"slices"
@@ -78,6 +79,9 @@ func (r *resolver) selectKinds() []*candidate {
 	for _, selection := range r.Kinds {
 		r.choose(selection, chosenBy)
 	}
+	for _, include := range r.Includes {
+		r.include(include)
+	}
 	var selected []*candidate
 	byType := map[*types.Type]int{}
 	for _, c := range r.candidates {
@@ -85,12 +89,13 @@ func (r *resolver) selectKinds() []*candidate {
 		if c.leftOut != "" {
 			klog.V(1).Infof("Leaving out %s: %s", c, c.leftOut)
 		}
-		if c.leftOut != "" || !chosen && len(r.Kinds) > 0 {
+		c.wanted = chosen || c.included || len(r.Kinds) == 0 && !c.pkg.OnlyIncluded
+		if c.leftOut != "" || !c.wanted {
 			continue
 		}
-		c.singledOut = selection.kind.qualifier != ""
+		c.singledOut = c.singledOut || selection.kind.qualifier != ""
 		if selection.rename != "" {
-			c.kind.Name = selection.rename
+			r.rename(c, selection.rename, c.includedAt)
 		}
 		i, seen := byType[c.object.Resolved]
 		if !seen {
@@ -111,11 +116,60 @@ func (r *resolver) selectKinds() []*candidate {
 	return selected
 }
 
+// rename gives a kind the name that --kinds or the marker at pos asks for.
+func (r *resolver) rename(c *candidate, name string, pos token.Position) {
+	if c.kind.Name != c.decl.Name && c.kind.Name != name {
+		r.faults.Add(pos, fmt.Sprintf("%s is given two names, %s and %s", c.decl.Name, c.kind.Name, name), "keep one")
+	}
+	c.kind.Name = name
+}
+
+// warnOfIdlePatterns warns of each package or pattern on the command line that gives no kind. That is easily missed,
+// since --kinds narrows all of them, and not only the one beside it.
+func (r *resolver) warnOfIdlePatterns() {
+	for _, pattern := range r.program.Patterns {
+		var unwanted []string
+		var leftOut *candidate
+		gives := len(pattern.Packages) == 0 // Then it is a name such as "all".
+		for _, c := range r.candidates {
+			switch {
+			case !slices.Contains(pattern.Packages, c.pkg):
+			case c.leftOut != "":
+				leftOut = cmp.Or(leftOut, c)
+			case c.wanted:
+				gives = true
+			case !slices.Contains(unwanted, c.decl.Name):
+				unwanted = append(unwanted, c.decl.Name)
+			}
+		}
+		cause := pattern.Text + " gives no kind"
+		switch {
+		case gives:
+		case len(unwanted) > 0:
+			if len(unwanted) > 3 {
+				unwanted = append(unwanted[:3], "…")
+			}
+			r.faults.Warn(token.Position{}, fmt.Sprintf("%s, since --kinds names none of its own (%s)", cause, strings.Join(unwanted, ", ")),
+				"add them to --kinds, or drop --kinds and narrow the other packages with +waiter:include")
+		case leftOut != nil:
+			r.faults.Warn(token.Position{}, fmt.Sprintf("%s, since each is left out, such as %s: %s", cause, leftOut.decl.Name, leftOut.leftOut), "-v=1 gives the reason for each")
+		default:
+			r.faults.Warn(token.Position{}, cause, "take it off the command line (-v=1 explains near misses)")
+		}
+	}
+}
+
 func (r *resolver) choose(selection Selection, chosenBy map[*candidate]Selection) {
-	matches := r.matches(selection.kind)
+	all := r.matches(selection.kind)
+	matches := slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool { return c.pkg.OnlyIncluded })
+	if len(matches) == 0 && len(all) > 0 {
+		r.faults.Add(token.Position{}, fmt.Sprintf("--kinds names %s, but only a marker includes %s", selection.kind, all[0].pkg.Path),
+			"name the kind in that +waiter:include instead")
+		return
+	}
 	if len(matches) == 0 {
 		cause := fmt.Sprintf("--kinds names %s, which is not a kind of the input packages", selection.kind)
-		remedy := r.suggestKind(selection.kind)
+		remedy := r.suggestKind(selection.kind) + r.program.UnvendoredNote()
 		for _, pkg := range r.program.Inputs {
 			if decl := pkg.Decl(selection.kind.name); decl != nil && selection.kind.covers(pkg.Path) {
 				_, whyNot := r.candidate(pkg, decl)

@@ -29,7 +29,7 @@ func (m stateMarker) hasKind() bool {
 }
 
 // parseMarkers parses the +waiter: markers among the lines. It reports and drops the malformed ones, and returns a
-// copy of a marker for each kind that it names.
+// copy of a marker for each kind that it names. It leaves out +waiter:include, which is read before anything is loaded.
 func (r *resolver) parseMarkers(lines []load.Marker) []stateMarker {
 	var parsed []stateMarker
 	for _, line := range lines {
@@ -41,7 +41,7 @@ func (r *resolver) parseMarkers(lines []load.Marker) []stateMarker {
 			r.faults.Add(line.At(err.Offset), err.Cause, err.Remedy)
 			continue
 		}
-		if len(marker.Kinds) == 0 {
+		if len(marker.Kinds) == 0 && marker.Include == nil {
 			parsed = append(parsed, stateMarker{Marker: marker, line: line})
 		}
 		for _, kind := range marker.Kinds {
@@ -95,11 +95,9 @@ const unattached = "marker is not attached to a type"
 
 // readOutputMarkers reads the kind= markers in an output directory, and adds their states to the kinds generated there.
 func (r *resolver) readOutputMarkers(neighbours *load.Neighbours, importPath string, generated []*candidate) {
-	lines := slices.Clone(neighbours.Markers)
-	r.rejectMarkers(lines, unattached)
+	r.rejectMarkers(neighbours.Markers, unattached)
 	for _, name := range slices.Sorted(maps.Keys(neighbours.TypeMarkers)) {
 		onType := neighbours.TypeMarkers[name]
-		lines = append(lines, onType...)
 		if _, listed := neighbours.Declared[name+"List"]; !listed && !r.isInput(importPath) {
 			r.rejectMarkers(onType, notAKind(name, "there is no "+name+"List"))
 		}
@@ -110,7 +108,7 @@ func (r *resolver) readOutputMarkers(neighbours *load.Neighbours, importPath str
 		renamed[c.kind.Name] = append(renamed[c.kind.Name], c)
 		byType[c.homeDecl] = c
 	}
-	for _, marker := range r.parseMarkers(lines) {
+	for _, marker := range r.parseMarkers(neighbours.AllMarkers()) {
 		if !marker.hasKind() {
 			continue
 		}

@@ -29,7 +29,7 @@ func (f *Fault) Error() string {
 	if f.Remedy != "" {
 		text += "; " + f.Remedy
 	}
-	return printable(text)
+	return Printable(text)
 }
 
 // List collects faults. Its zero value is an empty list, and it is safe for concurrent use.
@@ -104,9 +104,9 @@ func ShortPath(path string) string {
 	return path
 }
 
-// printable escapes control characters, so that text quoted from the input cannot send escape sequences to the terminal
+// Printable escapes control characters, so that text quoted from the input cannot send escape sequences to the terminal
 // or split a fault over several lines.
-func printable(text string) string {
+func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		if unicode.IsPrint(r) {

@@ -13,23 +13,25 @@ import (
 )
 
 const (
-	skipMarker  = "+waiter:skip"
-	stateMarker = "+waiter:state"
-	example     = "write it like +waiter:state:name=Serving,when={Available},failWhen={Degraded}"
+	skipMarker    = "+waiter:skip"
+	stateMarker   = "+waiter:state"
+	includeMarker = "+waiter:include"
+	example       = "write it like +waiter:state:name=Serving,when={Available},failWhen={Degraded}"
 )
 
-// Marker is +waiter:skip or a +waiter:state.
+// Marker is +waiter:skip, a +waiter:include or a +waiter:state.
 type Marker struct {
-	Skip  bool
-	Name  rule.Word
-	Kinds []rule.Word // empty unless the marker has kind=
-	Rule  rule.Rule
+	Skip    bool
+	Include *Include
+	Name    rule.Word
+	Kinds   []rule.Word // empty unless the marker has kind=
+	Rule    rule.Rule
 }
 
 var (
 	markerName = regexp.MustCompile(`^\+?\s*[\w-]*[:=.]?[\w-]*`)
 	// mispunctuated matches a marker that lacks its plus, says waiter-gen for waiter, or has the wrong separator.
-	mispunctuated = regexp.MustCompile(`^\+?\s*waiter(-?gen)?[:=.-](skip$|state[:=])`)
+	mispunctuated = regexp.MustCompile(`^\+?\s*waiter(-?gen)?[:=.-](skip$|state[:=]|include[:=]package)`)
 	keys          = []string{"name", "when", "failWhen", "kind"}
 )
 
@@ -40,13 +42,14 @@ func IsOurs(line string) bool {
 		return true
 	}
 	tool, rest, _ := strings.Cut(line, ":")
-	return strings.HasPrefix(tool, "+") && (rest == "skip" || strings.HasPrefix(rest, "state:")) && spelling.Distance(tool, "+waiter") <= 2
+	known := rest == "skip" || strings.HasPrefix(rest, "state:") || strings.HasPrefix(rest, "include:package")
+	return strings.HasPrefix(tool, "+") && known && spelling.Distance(tool, "+waiter") <= 2
 }
 
 // Parse parses a line for which IsOurs holds.
 func Parse(line string) (Marker, *rule.Error) {
 	if len(line) > rule.MaxLength {
-		return Marker{}, &rule.Error{Cause: fmt.Sprintf("marker is %d bytes long and the limit is %d", len(line), rule.MaxLength), Remedy: "split it into several states"}
+		return Marker{}, &rule.Error{Cause: fmt.Sprintf("marker is %d bytes long and the limit is %d", len(line), rule.MaxLength), Remedy: "split it into several"}
 	}
 	name := markerName.FindString(line)
 	s := rule.NewScanner(line, len(name), "marker", example)
@@ -61,8 +64,10 @@ func Parse(line string) (Marker, *rule.Error) {
 			return Marker{}, s.Unexpected(`":"`)
 		}
 		return parseState(s)
+	case includeMarker:
+		return parseInclude(rule.NewScanner(line, len(name), "marker", includeExample))
 	}
-	return Marker{}, &rule.Error{Cause: fmt.Sprintf("unknown marker %q", name), Remedy: spelling.Suggest(name, []string{skipMarker, stateMarker}, "")}
+	return Marker{}, &rule.Error{Cause: fmt.Sprintf("unknown marker %q", name), Remedy: spelling.Suggest(name, []string{skipMarker, stateMarker, includeMarker}, "")}
 }
 
 func parseState(s *rule.Scanner) (Marker, *rule.Error) {
