@@ -189,6 +189,7 @@ func (r *resolver) buildPackage(subdir string, candidates []*candidate) *model.P
 	dropTakenNames(pkg, candidates, neighbours)
 	for _, c := range candidates {
 		r.warnIfNeverReady(c, pkg)
+		r.warnOfUnusedStates(c, pkg, neighbours)
 		if len(pkg.Identifiers(c.kind)) > 0 {
 			pkg.Kinds = append(pkg.Kinds, c.kind)
 		}

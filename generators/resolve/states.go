@@ -188,6 +188,18 @@ func (r *resolver) declareStates(c *candidate, pkg *model.Package) {
 	k.Ready.Func = pkg.ReadyFunc(k)
 }
 
+// warnOfUnusedStates warns of a declared state that gets no predicate, as when it is added after --init chose the families.
+func (r *resolver) warnOfUnusedStates(c *candidate, pkg *model.Package, neighbours *load.Neighbours) {
+	if !pkg.Has(model.FamilyAwait) || pkg.Has(model.FamilyState) {
+		return
+	}
+	for _, state := range c.kind.States {
+		if _, declared := neighbours.Declared[state.Func]; !declared {
+			r.faults.Warn(c.statePos[state], state.Func+" is not generated", "add state to --helpers")
+		}
+	}
+}
+
 // checkRule checks a marker's terms against the types and constants of one kind.
 func (r *resolver) checkRule(c *candidate, marker stateMarker) {
 	mistakes := rule.Check(marker.Rule, r.walker.Describe(c.object))

@@ -59,6 +59,10 @@ func (p *Plan) Advice(generated *model.Package) string {
 		a.say("Now give your suite %s.", gains)
 		a.describeSuite()
 	}
+	if a.suite.find(managerRole) == nil {
+		a.say("If the operator runs in the same process, wrap its config too:")
+		a.show(a.forOperator("cfg"))
+	}
 	a.declareVariables()
 	a.tellCommands()
 	a.showWait(generated)
@@ -143,8 +147,6 @@ func (a *advice) describeSuite() {
 	}
 	a.say("Where it has its *rest.Config, here cfg, make its clients like this:")
 	a.show(lines...)
-	a.say("If the operator runs in the same process, give it this config:")
-	a.show(a.forOperator("cfg"))
 }
 
 // clientsetPackage returns the clientset that the module makes most, preferring its own.
@@ -212,7 +214,11 @@ func (a *advice) declareVariables() {
 	}
 	a.say("Add at the top level:")
 	a.show(lines...)
-	a.say("Add to the imports:")
+	if a.suite.file != nil {
+		a.say("Add to the imports:")
+	} else {
+		a.say("Add to the imports, where they are missing:")
+	}
 	a.show(a.names.importSpecs())
 	if !a.ginkgo {
 		a.say("Start each test with:")
@@ -292,6 +298,9 @@ func (a *advice) tellTheRest() {
 			dirs = append(dirs, fmt.Sprintf("and %d more", more))
 		}
 		a.say("The same edits suit the tests in %s.", strings.Join(dirs, ", "))
+	}
+	if !a.await {
+		a.say("Await, which also updates and deletes, is left out because it needs controller-runtime. To have it, add --await to the go:generate line.")
 	}
 	if a.breaksImageBuild() {
 		a.say("Your Dockerfile's build cannot see the checkout of waiter-gen that go.mod names. See \"In an image build\" in its docs/installation.md.")

@@ -24,11 +24,12 @@ func instructions(t *testing.T, page, heading string) (commands, file string) {
 }
 
 func TestQuickStartInAnEmptyDirectory(t *testing.T) {
-	commands, program := instructions(t, "docs/installation.md", "With a `replace` directive")
+	commands, program := instructions(t, "docs/installation.md", "Without an operator or a cluster")
 	user := scratch.Dir{Path: t.TempDir()}
-	user.Run(t, "bash", "-ec", commands)
+	user.Run(t, "go", "mod", "init", "example.com/try")
+	shell(t, user, manual(t).edit)
 	scratch.Must(t, os.WriteFile(filepath.Join(user.Path, "main.go"), []byte(program), 0o644))
-	if out := user.Run(t, "bash", "-ec", "go mod tidy && go run ."); !strings.HasPrefix(out, "Pod shop/web not Ready after") {
+	if out := user.Run(t, "bash", "-ec", commands); !strings.HasPrefix(out, "Pod shop/web not Ready after") {
 		t.Errorf("the program printed %q", out)
 	}
 }
