@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/waiter-gen/waiter-gen/generators/load"
 	"github.com/waiter-gen/waiter-gen/generators/render"
@@ -81,9 +82,13 @@ func initHeader(given, usual string) (path, text string, err error) {
 	return path, text, err
 }
 
+// sayIfSlow tells someone at a terminal why nothing happens.
 func sayIfSlow() (done func()) {
-	timer := time.AfterFunc(5*time.Second, func() {
-		fmt.Fprintln(os.Stderr, "Checking that the module builds. The first time, that takes as long as go build ./...")
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return func() {}
+	}
+	timer := time.AfterFunc(3*time.Second, func() {
+		fmt.Fprintln(os.Stderr, "Checking that the module builds. The first time, that takes as long as go build ./... does.")
 	})
 	return func() { timer.Stop() }
 }

@@ -295,9 +295,12 @@ func (a *advice) tellTheRest() {
 			dirs = append(dirs, path.Dir(shortPath(s.path)))
 		}
 		if more := len(others) - len(dirs); more > 0 {
-			dirs = append(dirs, fmt.Sprintf("and %d more", more))
+			dirs = append(dirs, fmt.Sprintf("%d more packages", more))
 		}
-		a.say("The same edits suit the tests in %s.", strings.Join(dirs, ", "))
+		if last := len(dirs) - 1; last > 0 {
+			dirs = append(dirs[:last-1], dirs[last-1]+" and "+dirs[last])
+		}
+		a.say("The tests in %s take the same edits.", strings.Join(dirs, ", "))
 	}
 	if !a.await {
 		a.say("Await, which also updates and deletes, is left out because it needs controller-runtime. To have it, add --await to the go:generate line.")
