@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/waiter-gen/waiter-gen/generators/internal/fault"
 	"github.com/waiter-gen/waiter-gen/generators/load"
@@ -167,8 +166,7 @@ func (a *advice) clientsetPackage() string {
 func (a *advice) newClient(config, client, err string) []string {
 	must := func(expr string) string {
 		if a.ginkgo && a.gomega {
-			g := a.names.qualifier(gomegaPkg, ".")
-			return g + "Expect(" + expr + ").NotTo(" + g + "HaveOccurred())"
+			return a.mustSucceed(expr)
 		}
 		// It may be in TestMain, which has no t.
 		return a.names.qualifier("k8s.io/apimachinery/pkg/util/runtime", "utilruntime") + "Must(" + expr + ")"
@@ -237,55 +235,6 @@ func (a *advice) tellCommands() {
 		a.say("Then run, in %s:", load.Relative(wd, a.module.Dir))
 	}
 	a.show(commands...)
-}
-
-// showWait shows a wait for the most used kind that has a Ready helper, or else for a deletion.
-func (a *advice) showWait(generated *model.Package) {
-	ready := slices.IndexFunc(a.kinds, func(k *kind) bool {
-		return slices.ContainsFunc(generated.Kinds, func(g *model.Kind) bool {
-			return g.Name == k.name && g.Ready != nil && !g.Ready.OmitFunc && !g.Ready.OmitWait
-		})
-	})
-	name := a.kinds[max(ready, 0)].name
-	check := func(call string) string {
-		switch {
-		case a.gomega:
-			g := a.names.qualifier(gomegaPkg, ".")
-			if a.ginkgo {
-				return g + "Expect(" + call + ").To(" + g + "Succeed())"
-			}
-			return g + "NewWithT(t).Expect(" + call + ").To(" + g + "Succeed())"
-		case a.ginkgo:
-			return "if err := " + call + "; err != nil {\n\t" + a.names.qualifier(ginkgoPkg, ".") + "Fail(err.Error())\n}"
-		case a.testify:
-			return "require.NoError(t, " + call + ")"
-		}
-		return strings.Replace("if err := "+call+"; err != nil {\n\tt.Fatal(err)\n}", "err := err; ", "", 1)
-	}
-
-	if a.await {
-		call := "Gone(ctx)"
-		if ready >= 0 {
-			call = "Until(ctx, " + a.waiters() + name + "IsReady)"
-		}
-		a.say("A test can now wait for obj, %s:", withArticle(name))
-		a.show(check(a.awaitVar + "." + name + "(obj)." + call))
-		return
-	}
-	call := "err := " + a.waiters() + "WaitFor" + name + "Deleted"
-	if ready >= 0 {
-		call = "_, err := " + a.waiters() + "WaitFor" + name + "Ready"
-	}
-	a.say("A test that imports %s and %s can now wait for %s. resource is the clientset's client for that kind, as clientset.CoreV1().Pods(ns) is for a Pod:",
-		a.importPath, waiterPkg, withArticle(name))
-	a.show(call+`(ctx, resource, "example", `+a.options()+")", check("err"))
-}
-
-func withArticle(name string) string {
-	if strings.ContainsRune("aeio", unicode.ToLower(rune(name[0]))) {
-		return "an " + name
-	}
-	return "a " + name
 }
 
 func (a *advice) tellTheRest() {

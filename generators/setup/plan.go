@@ -138,7 +138,7 @@ func (p *Plan) chooseFlags() {
 	if p.await {
 		p.Flags = append(p.Flags, "--await")
 	}
-	if p.source.imports[gomegaPkg] {
+	if p.source.importsBelow(gomegaPkg) {
 		p.Flags = append(p.Flags, "--gomega")
 	}
 	families := "conditions,ready"

@@ -67,7 +67,7 @@ func TestInitPrintsWhatCompiles(t *testing.T) {
 		{
 			name: "the example operator", example: "operator", pasted: database,
 			doc:    []string{"go tool waiter-gen --await --gomega --helpers conditions,ready,state ../../api/...\n", "package=k8s.io/api/core/v1,kinds={Namespace,Pod}"},
-			edited: []string{"client.NewWithWatch(j.ForTest(cfg)", `j.For("operator", cfg)`, "j.ReportOnFailure(GinkgoT())", "await.Database(obj)"},
+			edited: []string{"client.NewWithWatch(j.ForTest(cfg)", `j.For("operator", cfg)`, "j.ReportOnFailure(GinkgoT())", "await.Database(obj).ShouldBe("},
 		},
 		{
 			name: "code-generator", example: "sample-controller", pasted: pasted{"example.com/sample-controller/pkg/apis/samplecontroller/v1alpha1", "Foo"},
@@ -87,7 +87,7 @@ func TestInitPrintsWhatCompiles(t *testing.T) {
 		{
 			name: "names in use", example: "operator", suite: "names", pasted: database,
 			doc:    []string{"--await --gomega "},
-			edited: []string{`manager.New(suiteJournal.For("operator", suite.config), `, "g.NewWithT(t).Expect(suiteAwait.Database(obj)"},
+			edited: []string{`manager.New(suiteJournal.For("operator", suite.config), `, "suiteAwait.WithGomega(g.NewWithT(t)).Database(obj).ShouldBe("},
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -154,15 +154,15 @@ func TestInitWithVendor(t *testing.T) {
 
 // includeUnimported includes an API that is not vendored, and follows the remedy.
 func includeUnimported(t *testing.T, user scratch.Dir) {
-	write(t, user, "test/waiters/more.go", "// +waiter:state:kind=Lease,name=Held,when={.spec.holderIdentity}\n// +waiter:include:package=k8s.io/api/coordination/v1\npackage waiters\n")
+	write(t, user, "test/waiters/more.go", "// +waiter:include:package=k8s.io/apimachinery/pkg/apis/testapigroup/v1\npackage waiters\n")
 	failure := shell(t, user, "! go generate ./test/waiters")
-	remedy := regexp.MustCompile(`(?m)^more.go:2:28: cannot load .* add (import _ "\S+") to a Go file, and run (.*)$`).FindStringSubmatch(failure)
+	remedy := regexp.MustCompile(`(?m)^more.go:1:28: cannot load .* add (import _ "\S+") to a Go file, and run (.*)$`).FindStringSubmatch(failure)
 	if remedy == nil {
 		t.Fatalf("no remedy in:\n%s", failure)
 	}
 	write(t, user, "test/waiters/imports.go", "package waiters\n"+remedy[1])
 	shell(t, user, remedy[2]+"\ngo generate ./test/waiters\n"+load)
-	contains(t, read(t, user, "test/waiters/zz_generated.waiters.go"), "func LeaseIsHeld")
+	contains(t, read(t, user, "test/waiters/zz_generated.waiters.go"), "func WaitForCarpState")
 }
 
 // splitOffAPI makes the API a module that only go.work names, so that go mod tidy would fail.
