@@ -30,7 +30,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/runtime/internal/assertion/*.go", "**/runtime/internal/callback/*.go", "**/runtime/internal/field/*.go", "**/runtime/internal/monitor/*.go", "**/runtime/internal/text/*.go", "**/internal/spelling/*.go", "!$test"]
+          files: ["**/runtime/internal/assertion/*.go", "**/runtime/internal/callback/*.go", "**/runtime/internal/field/*.go", "**/runtime/internal/mergepatch/*.go", "**/runtime/internal/monitor/*.go", "**/runtime/internal/text/*.go", "**/internal/spelling/*.go", "!$test"]
           deny: &ours
             - pkg: github.com/waiter-gen/waiter-gen/
               desc: docs/architecture.md says which package may import which
@@ -69,6 +69,13 @@ linters:
             - github.com/waiter-gen/waiter-gen/runtime/internal/field
             - github.com/waiter-gen/waiter-gen/runtime/internal/object
             - github.com/waiter-gen/waiter-gen/runtime/internal/source
+        pod:
+          list-mode: lax
+          files: ["**/runtime/internal/pod/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/waiter-gen/waiter-gen/runtime/internal/status
+            - github.com/waiter-gen/waiter-gen/runtime/internal/text
         readiness:
           list-mode: lax
           files: ["**/runtime/internal/readiness/*.go", "!$test"]
@@ -77,7 +84,9 @@ linters:
             - github.com/waiter-gen/waiter-gen/internal/rule
             - github.com/waiter-gen/waiter-gen/runtime/internal/field
             - github.com/waiter-gen/waiter-gen/runtime/internal/object
+            - github.com/waiter-gen/waiter-gen/runtime/internal/pod
             - github.com/waiter-gen/waiter-gen/runtime/internal/status
+            - github.com/waiter-gen/waiter-gen/runtime/internal/text
             - github.com/waiter-gen/waiter-gen/runtime/internal/verdict
         causes:
           list-mode: lax
@@ -85,6 +94,7 @@ linters:
           deny: *ours
           allow:
             - github.com/waiter-gen/waiter-gen/runtime/internal/object
+            - github.com/waiter-gen/waiter-gen/runtime/internal/pod
             - github.com/waiter-gen/waiter-gen/runtime/internal/readiness
             - github.com/waiter-gen/waiter-gen/runtime/internal/source
             - github.com/waiter-gen/waiter-gen/runtime/internal/status
@@ -182,6 +192,10 @@ linters:
         text: comparing with ==
       # Deprecated API versions are part of the corpus.
       - path: test/corpus/apis_test\.go$
+        linters: [staticcheck]
+        text: SA1019
+      # The first release's output calls what is now deprecated.
+      - path: test/surface/frozen/
         linters: [staticcheck]
         text: SA1019
       # Ginkgo's context key is a plain string.

@@ -21,7 +21,7 @@ func exportRules(args *Args, patterns []string, stdout io.Writer) error {
 		return err
 	}
 	options.OutputPkg, _ = load.ImportPath(options.OutputDir)
-	program, err := load.Packages(patterns)
+	program, err := loadInputs(patterns, &options)
 	if err != nil {
 		return err
 	}

@@ -34,8 +34,6 @@ func Run(args *Args, patterns []string, stdout io.Writer) error {
 	switch {
 	case args.initDir != "":
 		return initPackage(args, patterns, stdout)
-	case args.export != "" && len(patterns) == 0:
-		return ErrNoPackages
 	case args.export != "":
 		return exportRules(args, patterns, stdout)
 	}

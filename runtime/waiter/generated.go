@@ -27,8 +27,9 @@ type Kind[T Object, L runtime.Object] struct {
 	ClusterScoped bool
 	// States holds the declared states by name.
 	States map[string]Condition[T]
-	// Status is set by the first release's output. The runtime reads a status itself, and takes
-	// from this function only the parts that it does not find.
+	// Status gives the parts of a status that the runtime does not find by itself.
+	//
+	// Deprecated: Only the first release's output sets it. Run waiter-gen again.
 	Status func(T) StatusSummary
 }
 
@@ -183,6 +184,8 @@ func (k *Kind[T, L]) InPhase(phases ...string) Condition[T] {
 }
 
 // InState judges a declared state: it fails if any failWhen term holds, and holds if all when terms do.
+//
+// Deprecated: Only the first release's output uses it. Run waiter-gen again.
 func (k *Kind[T, L]) InState(obj T, state string, when, failWhen []Term) (bool, error) {
 	var buffer [8]readiness.GeneratedTerm // Most states fit, and then need no allocation.
 	terms := appendTerms(appendTerms(buffer[:0], when), failWhen)

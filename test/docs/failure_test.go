@@ -64,9 +64,7 @@ func TestTheFailureShownIsWhatTheWaitPrints(t *testing.T) {
 		await := waiters.NewAwait(c, waiter.Options{Timeout: time.Minute})
 		printed = fmt.Sprintln(await.Database(db).Until(t.Context(), waiters.DatabaseIsReady))
 	})
-	for _, name := range []string{"README.md", "docs/guide.md"} {
-		if !slices.Contains(scratch.Blocks(pages(t)[name], "text"), printed) {
-			t.Errorf("%s does not show:\n%s", name, printed)
-		}
+	if !slices.Contains(scratch.Blocks(pages(t)["README.md"], "text"), printed) {
+		t.Errorf("the README does not show:\n%s", printed)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,11 +21,16 @@ import (
 	"example.com/user/waiters"
 )
 
-func TestAwait(t *testing.T) {
+func serverConfig(t *testing.T) *rest.Config {
 	g := NewWithT(t)
 	config := &rest.Config{Host: os.Getenv("TEST_SERVER"), QPS: -1}
 	g.Expect(config.Host).NotTo(BeEmpty(), "test/compat starts a server, and sets TEST_SERVER")
 	g.Expect(json.Unmarshal([]byte(os.Getenv("TEST_SERVER_TLS")), &config.TLSClientConfig)).To(Succeed())
+	return config
+}
+
+func TestAwait(t *testing.T) {
+	g, config := NewWithT(t), serverConfig(t)
 	polling, err := client.New(config, client.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
 	watching, err := client.NewWithWatch(config, client.Options{})
@@ -82,6 +88,26 @@ func useAwait(t *testing.T, c client.Client) {
 	g.Expect(selected.Stays(ctx, time.Minute, waiter.None())).To(MatchError(waiter.ErrFailed))
 	others := await.DeploymentList(&list, client.InNamespace(namespace.Name), client.MatchingLabels{"app": "db"})
 	g.Expect(others.Stays(ctx, moment, waiter.None())).To(Succeed())
+
+	byName := await.DeploymentAt(client.ObjectKeyFromObject(web))
+	g.Expect(byName.Patch(ctx, func(d *appsv1.Deployment) error {
+		d.Spec.MinReadySeconds = 8
+		return nil
+	})).To(Succeed())
+	byName.ShouldMatch(ctx, HaveField("Spec.MinReadySeconds", BeEquivalentTo(8)))
+	// The generated Gomega must hear a matcher's error from this release of Gomega too.
+	unevaluable := waiters.That(func(g Gomega, d *appsv1.Deployment) {
+		g.Expect(d).To(WithTransform(strings.ToLower, BeEmpty()), "expected none")
+	})
+	g.Expect(byName.Stays(ctx, moment, waiter.Not(unevaluable))).To(MatchError(waiter.ErrGap))
+	if web.UID != "" { // The search for causes goes by UID, which the fake does not assign.
+		g.Expect(c.Create(ctx, &corev1.Event{
+			ObjectMeta: meta, Type: "Warning", Reason: "Slow", Message: "still at it",
+			InvolvedObject: corev1.ObjectReference{Kind: "Deployment", Namespace: web.Namespace, Name: web.Name, UID: web.UID},
+		})).To(Succeed())
+		g.Expect(byName.UntilEvent(ctx, waiter.EventLike{Reason: "Slow"})).To(Succeed())
+		g.Expect(byName.StaysGone(ctx, moment)).To(MatchError(ContainSubstring("still at it")))
+	}
 
 	g.Expect(briefly.Gone(ctx, settings, web)).To(MatchError(context.DeadlineExceeded))
 	g.Expect(await.Deployment(web).Delete(ctx, client.GracePeriodSeconds(0))).To(Succeed())
