@@ -59,6 +59,7 @@ test_compat() {
     # With -v, a test that takes minutes is named as it starts.
     step "${module}" "${what}" go_test -v "./${package}" "$@"
   done <<<"${COMPAT}"
+  step test "more seeds against the reference model, stress, and the slow tests" go_test -v ./e2e -run 'TestAgainstTheModel|Stress|ShortWatches' -seeds 4 -long 20s "$@"
   step test "the timeline page in Firefox" go_test -v ./browser -run 'InAnyBrowser$' -firefox "$@"
 }
 

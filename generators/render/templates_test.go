@@ -77,7 +77,7 @@ func survey(file *ast.File) (declared map[string]*ast.CommentGroup, locals map[s
 		case *ast.Ident:
 			mentions[node.Name]++
 		case *ast.FuncDecl:
-			if node.Recv == nil {
+			if node.Recv == nil && node.Name.Name != "init" { // That collides with nothing.
 				declared[node.Name.Name] = node.Doc
 			}
 		case *ast.GenDecl:

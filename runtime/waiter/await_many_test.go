@@ -4,10 +4,12 @@ import (
 	"context"
 	"net/http/httptrace"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -23,8 +25,13 @@ func answerRemotely(ctx context.Context) {
 
 // awaiterOn returns an Awaiter whose client can get and watch the server's Pods.
 func awaiterOn(t *testing.T, s *server) *waiter.Awaiter {
+	return awaiterAs(t, s, corev1.SchemeGroupVersion)
+}
+
+func awaiterAs(t *testing.T, s *server, version schema.GroupVersion) *waiter.Awaiter {
+	t.Helper()
 	scheme := runtime.NewScheme()
-	wantErr(t, corev1.AddToScheme(scheme), nil)
+	scheme.AddKnownTypes(version, &corev1.Pod{}, &corev1.PodList{})
 	return waiter.NewAwaiter(&waiter.AwaitClient{Scheme: scheme, Reader: &waiter.Reader{
 		Get: func(ctx context.Context, key types.NamespacedName, into waiter.Object) error {
 			answerRemotely(ctx)
@@ -77,4 +84,18 @@ func TestReadyOnOneObjectStopsReadingOnceItHolds(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestReadyKnowsWhatAnotherRunHasDeclared(t *testing.T) {
+	bubble(t, "on a Pod that the default rule calls ready", func(t *testing.T, s *server) {
+		// The group keeps the declaration, which is for the whole program, from other tests.
+		gvk := schema.GroupVersionKind{Group: "declared.example.com", Version: "v1", Kind: "Pod"}
+		kind := waiter.Kind[*corev1.Pod, *corev1.PodList]{GVK: gvk, States: map[string]podCondition{
+			"Ready": waiter.ObjectInState[*corev1.Pod]("Ready", "when={.status.podIP}"),
+		}}
+		kind.Declare()
+		pod := s.put("web", phase(corev1.PodSucceeded))
+		later(t, func() { s.put("web", func(pod *corev1.Pod) { pod.Status.PodIP = "192.0.2.1" }) })
+		endsAfter(t, time.Second, nil, func(ctx context.Context) error { return awaiterAs(t, s, gvk.GroupVersion()).Ready(ctx, pod) })
+	})
 }

@@ -1,6 +1,7 @@
 package waiter_test
 
 import (
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -51,5 +52,15 @@ func TestAnOlderGenerationIsNotAlwaysBehind(t *testing.T) {
 				t.Errorf("%s%s: got %v, %v", c.object, status, holds, err)
 			}
 		}
+	}
+}
+
+func TestNotReadyCannotTellWhileOnlyStaleConditionsAreThere(t *testing.T) {
+	obj := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "example.com/v1", "kind": "Widget", "metadata": map[string]any{"generation": int64(2)},
+		"status": map[string]any{"conditions": []any{map[string]any{"type": "Progressing", "status": "True", "observedGeneration": int64(1)}}},
+	}}
+	if holds, err := waiter.Not(waiter.ObjectIsReady[*unstructured.Unstructured])(obj); holds || !strings.Contains(err.Error(), "stale") {
+		t.Errorf("got %v, %v", holds, err)
 	}
 }

@@ -81,8 +81,8 @@ func TestANodesEventsAreNotThoseOfItsNamesake(t *testing.T) {
 // A fake client gives an object no UID.
 func TestObjectsWithoutAUIDAreNotTakenForOneAnother(t *testing.T) {
 	done := &corev1.Pod{ObjectMeta: ownedBy(database.UID, "a", ""), Status: corev1.PodStatus{Phase: corev1.PodSucceeded}}
-	stuck := &corev1.Pod{ObjectMeta: ownedBy(database.UID, "b", "")}
-	wantCauses(t, holding(done, stuck, warning("")), database, "Pod b: not scheduled to a node yet [] []")
+	stuck := &corev1.Pod{ObjectMeta: ownedBy(database.UID, "b", ""), Status: corev1.PodStatus{Phase: corev1.PodFailed}}
+	wantCauses(t, holding(done, stuck, warning("")), database, "Pod b: phase is Failed [] []")
 }
 
 func TestAProtectedClaimNamesThePodsThatUseIt(t *testing.T) {

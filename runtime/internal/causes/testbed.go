@@ -13,7 +13,9 @@ import (
 // isUntouched reports whether one of Kubernetes' own controllers has yet to write an object's status. The
 // controller of a custom kind may be what is tested, so its silence is a cause.
 func isUntouched(i item) bool {
-	return source.IsBuiltIn(i.kind.Group) && status.Read(i.Object).Staleness().Kind == verdict.EmptyStatus && !isReady(i).Holds()
+	v := isReady(i)
+	isWaiting := v.Outcome == verdict.Pending || v.Doubt.Kind == verdict.EmptyStatus
+	return isWaiting && source.IsBuiltIn(i.kind.Group) && status.Read(i.Object).Staleness().Kind == verdict.EmptyStatus
 }
 
 // testBed collects the objects that no controller has touched. On envtest that is so whether a test
