@@ -1,11 +1,11 @@
-# test, test-compat, generate, verify, lint and vet go through the Go modules. To narrow them:
+# test, test-compat, generate, verify, lint, vet and waiter-vet go through the Go modules. To narrow them:
 #   make test MODULES="examples/operator" TESTFLAGS="-run TestControllers -v"
 
 EACH_MODULE := hack/each-module.sh
 TESTFLAGS ?=
 BENCHFLAGS ?=
 
-.PHONY: help demo test test-compat generate verify lint vet bench
+.PHONY: help demo test test-compat generate verify lint vet waiter-vet bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -30,6 +30,9 @@ lint: ## Run the pinned golangci-lint
 
 vet: ## Run go vet
 	@$(EACH_MODULE) go vet ./...
+
+waiter-vet: ## Check our own waits with waiter-vet
+	@hack/waiter-vet.sh
 
 bench: ## Measure waiter-gen beside its peers
 	@cd test && go run ./bench $(BENCHFLAGS)

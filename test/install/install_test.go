@@ -23,18 +23,22 @@ type origin struct {
 	version string // the start of the version that the query resolves to
 }
 
-func TestInstall(t *testing.T) {
+// isolated returns the environment of a test that publishes the checkout, and the proxies for other modules.
+func isolated(t *testing.T) (env []string, proxies string) {
 	checkout := scratch.Checkout(t)
 	// The versions made up here must stay out of the real module cache, which
 	// still serves the dependencies. -trimpath lets runs share compiled code.
-	env := []string{
+	env = []string{
 		"GOMODCACHE=" + t.TempDir(),
 		"GOFLAGS=-modcacherw -trimpath -buildvcs=false",
 		"GOSUMDB=off",
 	}
 	downloads := filepath.Join(checkout.Run(t, "go", "env", "GOMODCACHE"), "cache", "download")
-	proxies := fileURL(downloads) + "," + checkout.Run(t, "go", "env", "GOPROXY")
+	return env, fileURL(downloads) + "," + checkout.Run(t, "go", "env", "GOPROXY")
+}
 
+func TestInstall(t *testing.T) {
+	env, proxies := isolated(t)
 	for name, publish := range map[string]func(*testing.T, string) origin{"git": publishToGit, "zip": publishAsZip} {
 		t.Run(name, func(t *testing.T) {
 			from := publish(t, proxies)
