@@ -3,6 +3,7 @@ package checks
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -99,9 +100,13 @@ func testNotFound(p *pass, near *ast.CallExpr, test *ast.BinaryExpr) []analysis.
 
 // matchNotFound rewrites the end of a Gomega assertion that wants any error.
 func matchNotFound(p *pass, last *ast.CallExpr, want *assertion.Matcher) []analysis.SuggestedFix {
-	_, isInline := want.Expr.(*ast.CallExpr)
+	inline, isInline := want.Expr.(*ast.CallExpr)
 	wantsError := want.Name == "HaveOccurred" && !want.Negated || (want.Name == "Succeed" || want.Name == "BeNil") && want.Negated
 	if !isInline || !wantsError {
+		return nil
+	}
+	// In old releases of Gomega, MatchError takes no function with a description.
+	if matchError, ok := p.Callee(inline).Pkg().Scope().Lookup("MatchError").(*types.Func); !ok || !matchError.Signature().Variadic() {
 		return nil
 	}
 	here := p.PlaceOf(last)

@@ -56,7 +56,8 @@ func awaitAlias(p *pass) {
 // equalsVariable reports whether a matcher is such as Equal(w), which keeps the pointer.
 func equalsVariable(p *pass, matcher ast.Expr, v *types.Var) bool {
 	return syntax.Any(matcher, func(call *ast.CallExpr) bool {
-		return syntax.Is(p.Callee(call), assertion.Gomega, "Equal", "BeEquivalentTo", "BeComparableTo") && p.Pointee(call.Args[0]) == v
+		return syntax.Is(p.Callee(call), assertion.Gomega, "Equal", "BeEquivalentTo", "BeComparableTo") &&
+			p.Pointee(call.Args[0]) == v && syntax.IsPointer(p.TypeOf(call.Args[0]))
 	})
 }
 
@@ -118,9 +119,8 @@ func isSameObject(p *pass, other, v *types.Var) bool {
 	if other == nil || other == v {
 		return other == v
 	}
-	_, isPointer := other.Type().Underlying().(*types.Pointer)
 	values := p.Assigned(other)
-	return isPointer && len(values) == 1 && p.Pointee(values[0]) == v && len(p.Assigned(v)) <= 1
+	return syntax.IsPointer(other.Type()) && len(values) == 1 && p.Pointee(values[0]) == v && len(p.Assigned(v)) <= 1
 }
 
 // fieldOf returns the variable that an expression starts from, and the field that it names.

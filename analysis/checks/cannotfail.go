@@ -94,7 +94,7 @@ func mayUndo(p *pass, f *syntax.Func, create *kube.Request) bool {
 		}
 		switch n := n.(type) {
 		case *ast.Ident:
-			return v != nil && p.Uses[n] == v && !isOnlyConfigured(p, n, v)
+			return v != nil && p.Uses[n] == v && !isOnlyConfigured(f, n)
 		case *ast.IncDecStmt:
 			return true
 		case *ast.CallExpr:
@@ -105,13 +105,10 @@ func mayUndo(p *pass, f *syntax.Func, create *kube.Request) bool {
 }
 
 // isOnlyConfigured reports whether a mention of an object is of its spec, or of something else that is not its identity.
-func isOnlyConfigured(p *pass, mention *ast.Ident, v *types.Var) bool {
-	for _, use := range p.UsesOf(v) {
-		if selector, ok := use.Parent().Node().(*ast.SelectorExpr); ok && use.Node() == mention {
-			return slices.Contains([]string{"Spec", "Data", "Labels", "Annotations"}, selector.Sel.Name)
-		}
-	}
-	return false
+func isOnlyConfigured(f *syntax.Func, mention *ast.Ident) bool {
+	return syntax.Any(f.Body, func(field *ast.SelectorExpr) bool {
+		return field.X == mention && slices.Contains([]string{"Spec", "Data", "Labels", "Annotations"}, field.Sel.Name)
+	})
 }
 
 func hasGeneratedName(p *pass, v *types.Var) bool {

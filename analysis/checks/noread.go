@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -29,8 +30,7 @@ func noRead(p *pass) {
 		if w.Library == poll.Waiter || w.Library == poll.Retry || w.Want.Expr != nil && !isPureMatcher(p, w.Want.Expr) {
 			continue
 		}
-		_, isFunc := p.TypeOf(w.Polled).Underlying().(*types.Signature)
-		switch {
+		switch isFunc := syntax.IsFunc(p.TypeOf(w.Polled)); {
 		case !isFunc && isFixed(p, w):
 			p.report(w.Polled, nil, "this value is computed once, before the wait, so every try sees the same; "+
 				"poll a function that computes it, or use Expect if there is nothing to wait for")
@@ -85,16 +85,11 @@ func readsNothing(p *pass, w *poll.Wait) bool {
 		case *ast.UnaryExpr:
 			return n.Op == token.ARROW
 		case *ast.RangeStmt:
-			_, isIterator := p.TypeOf(n.X).Underlying().(*types.Signature)
-			return isIterator
+			return syntax.IsFunc(p.TypeOf(n.X))
 		case *ast.IncDecStmt:
 			return !f.Declares(p.Var(n.X))
 		case *ast.AssignStmt:
-			for _, target := range n.Lhs {
-				if v := p.Var(target); !f.Declares(v) && n.Tok != token.DEFINE {
-					return true
-				}
-			}
+			return n.Tok != token.DEFINE && slices.ContainsFunc(n.Lhs, func(target ast.Expr) bool { return !f.Declares(p.Var(target)) })
 		case *ast.Ident:
 			if v := p.Var(n); v != nil && v != own && !f.Declares(v) && !assertion.IsTest(v.Type()) {
 				looks = true
@@ -140,10 +135,9 @@ func isHandedOn(p *pass, use inspector.Cursor) bool {
 		use = use.Parent()
 	}
 	t := p.TypeOf(use.Node().(ast.Expr))
-	_, isPointer := t.Underlying().(*types.Pointer)
 	if address, ok := use.Parent().Node().(*ast.UnaryExpr); ok && address.Op == token.AND {
 		use = use.Parent()
-	} else if !kube.IsObject(t) || !isPointer && !types.IsInterface(t) {
+	} else if !kube.IsObject(t) || !syntax.IsPointer(t) && !types.IsInterface(t) {
 		return false
 	}
 	switch use.ParentEdgeKind() {

@@ -55,10 +55,7 @@ func isPureAssertion(p *pass, call *ast.CallExpr, fn *types.Func) bool {
 		return field != nil && !strings.Contains(constant.StringVal(field), "()")
 	}
 	return !syntax.Under(fn, assertion.Gomega+"/gbytes", assertion.Gomega+"/gexec", assertion.Gomega+"/gcustom", assertion.Gomega+"/gleak") &&
-		!slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
-			_, isFunc := p.TypeOf(arg).Underlying().(*types.Signature)
-			return isFunc
-		})
+		!slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return syntax.IsFunc(p.TypeOf(arg)) })
 }
 
 // isPureMatcher reports whether a matcher looks at nothing but the value that it is given.

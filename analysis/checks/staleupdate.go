@@ -106,7 +106,7 @@ func mayRefresh(p *pass, f *syntax.Func, v *types.Var, update *kube.Request) boo
 			// An answer may go into a variable of the try's own.
 			return r.At != update.At && r.Fills && !f.Declares(p.Pointee(r.Object))
 		}
-		return !isPure(p, call) && !onlyEdits(p, call)
+		return !isPure(p, call) && !onlyEdits(p, call) && !syntax.IsContext(p.TypeOf(call))
 	})
 }
 
@@ -115,6 +115,6 @@ func onlyEdits(p *pass, call *ast.CallExpr) bool {
 	fn := p.Callee(call)
 	return p.Builtin(call) == "delete" || syntax.Is(fn, controllerUtil, "AddFinalizer", "RemoveFinalizer") ||
 		syntax.Is(fn, apiMeta, "SetStatusCondition", "RemoveStatusCondition") || syntax.Is(fn, "time") ||
-		syntax.Is(fn, "k8s.io/apimachinery/pkg/api/resource") || syntax.Under(fn, "k8s.io/client-go/kubernetes") ||
+		syntax.Is(fn, "k8s.io/apimachinery/pkg/api/resource") || syntax.Under(fn, "k8s.io/client-go/kubernetes") && !syntax.ReturnsError(fn.Signature()) ||
 		syntax.Under(fn, kube.MetaV1) && (strings.HasPrefix(fn.Name(), "Set") || fn.Name() == "Now" || fn.Name() == "NewTime")
 }

@@ -76,8 +76,8 @@ func analyze(t *testing.T, analyzers []*analysis.Analyzer, pkgs []*packages.Pack
 	for _, action := range graph.Roots {
 		require.NoError(t, action.Err)
 		for _, d := range action.Diagnostics {
-			file := action.Package.Fset.File(d.Pos)
-			finding := fmt.Sprintf("%s:%d %s", filepath.Base(file.Name()), file.Line(d.Pos), action.Analyzer.Name)
+			file, at := action.Package.Fset.File(d.Pos), action.Package.Fset.Position(d.Pos)
+			finding := fmt.Sprintf("%s:%d %s", filepath.Base(at.Filename), at.Line, action.Analyzer.Name)
 			for _, fix := range d.SuggestedFixes {
 				finding += "+fix"
 				for _, e := range fix.TextEdits {
@@ -150,6 +150,22 @@ func TestFindingsAndFixes(t *testing.T) {
 			require.Equal(t, string(read(t, golden)), string(got))
 		}
 	})
+}
+
+func TestTheManualsExamples(t *testing.T) {
+	name, err := filepath.Abs("testdata/manual/manual.go")
+	require.NoError(t, err)
+	source, page := string(read(t, name)), string(read(t, "../../docs/vet.md"))
+	for _, check := range checks.All() {
+		example := regexp.MustCompile("(?s)\n### " + check.Name + "\n[^#]*?```go\n// Wrong\n(.*?)// Right\n(.*?)```").FindStringSubmatch(page)
+		require.NotNil(t, example, "%s has no wrong and right example", check.Name)
+		source += fmt.Sprintf("//line %s.go:1\nfunc _() {\n%s}\n//line right.go:1\nfunc _() {\n%s}\n", check.Name, example[1], example[2])
+	}
+	found, _ := analyze(t, checks.All(), load(t, map[string][]byte{name: []byte(source)}, "./manual"))
+	require.Len(t, found, len(checks.All()))
+	for i, check := range checks.All() {
+		require.Regexp(t, "^"+check.Name+`\.go:\d+ `+check.Name, found[i])
+	}
 }
 
 func TestPlugin(t *testing.T) {

@@ -15,7 +15,7 @@ func Variable(x *syntax.Index, call *ast.CallExpr) *types.Var {
 	for seen := map[*ast.CallExpr]bool{}; !seen[call] && IsAwaitMethod(x.Callee(call)); {
 		seen[call] = true
 		receiver := syntax.Receiver(call)
-		if IsAwait(x.TypeOf(receiver)) {
+		if IsAwait(x.Callee(call).Signature().Recv().Type()) {
 			if len(call.Args) == 0 || !IsHandle(x.TypeOf(call)) || !kube.IsObject(x.TypeOf(call.Args[0])) {
 				return nil
 			}

@@ -127,9 +127,11 @@ func (x *Index) Assigned(v types.Object) []ast.Expr {
 			if from := cur.Parent().Node().(*ast.ValueSpec).Values; len(from) > 0 {
 				values = append(values, from[min(index, len(from)-1)])
 			}
+		case edge.RangeStmt_Key, edge.RangeStmt_Value, edge.IncDecStmt_X:
+			values = append(values, nil)
 		case edge.UnaryExpr_X:
 			// A function variable may be set through its address.
-			if _, isFunc := v.Type().Underlying().(*types.Signature); isFunc {
+			if IsFunc(v.Type()) {
 				values = append(values, nil)
 			}
 		default:

@@ -36,6 +36,18 @@ func Deref(t types.Type) types.Type {
 	return types.Unalias(t)
 }
 
+// IsPointer reports whether a type is a pointer.
+func IsPointer(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Pointer)
+	return ok
+}
+
+// IsFunc reports whether a type is that of a function.
+func IsFunc(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Signature)
+	return ok
+}
+
 // IsMethod reports whether fn has a receiver.
 func IsMethod(fn *types.Func) bool { return fn != nil && fn.Signature().Recv() != nil }
 

@@ -14,19 +14,25 @@ import (
 
 func dropped(pod *corev1.Pod, observer *waiter.Observer[*corev1.Pod], collector *waiter.Collector) {
 	pods := clientset.CoreV1().Pods("shop")
-	await.Pod(pod).Until(ctx, waiters.PodIsReady)                   // want droppedwait+fix
-	await.Pod(pod).With(waiter.Options{}).Stays(ctx, time.Second)   // want droppedwait+fix
-	await.Pod(pod).Update(ctx, func(*corev1.Pod) {})                // want droppedwait+fix
-	await.PodList(&corev1.PodList{}).Until(ctx, waiter.None())      // want droppedwait+fix
-	await.Ready(ctx, pod)                                           // want droppedwait+fix
-	waiters.WaitForPodReady(ctx, pods, "web", waiter.Options{})     // want droppedwait+fix
-	waiter.WaitForObjectDeleted(ctx, pods, "web", waiter.Options{}) // want droppedwait+fix
-	observer.Never(ctx, waiters.PodIsReady)                         // want droppedwait+fix
-	collector.Wait(ctx)                                             // want droppedwait+fix
-	g0.Expect(await.Gone(ctx, pod))                                 // want droppedwait
-	go await.Gone(ctx, pod)                                         // want droppedwait
-	defer observer.Never(ctx, waiters.PodIsReady)                   // want droppedwait
-	if await.Gone(ctx, pod); pod != nil {                           // want droppedwait
+	await.Pod(pod).Until(ctx, waiters.PodIsReady)                           // want droppedwait+fix
+	await.Pod(pod).With(waiter.Options{}).Stays(ctx, time.Second)           // want droppedwait+fix
+	await.Pod(pod).Update(ctx, func(*corev1.Pod) {})                        // want droppedwait+fix
+	await.PodList(&corev1.PodList{}).Until(ctx, waiter.None())              // want droppedwait+fix
+	await.PodAt(key).Within(time.Minute).Described("first").Until(ctx)      // want droppedwait+fix
+	await.PodAt(key).Patch(ctx, func(*corev1.Pod) error { return nil })     // want droppedwait+fix
+	await.Pod(pod).PatchStatus(ctx, func(*corev1.Pod) error { return nil }) // want droppedwait+fix
+	await.PodAt(key).StaysGone(ctx, time.Second)                            // want droppedwait+fix
+	await.Pod(pod).UntilEvent(ctx, waiter.EventLike{Reason: "Pulled"})      // want droppedwait+fix
+	await.List(&corev1.PodList{}).Until(ctx, waiter.None())                 // want droppedwait+fix
+	await.Ready(ctx, pod)                                                   // want droppedwait+fix
+	waiters.WaitForPodReady(ctx, pods, "web", waiter.Options{})             // want droppedwait+fix
+	waiter.WaitForObjectDeleted(ctx, pods, "web", waiter.Options{})         // want droppedwait+fix
+	observer.Never(ctx, waiters.PodIsReady)                                 // want droppedwait+fix
+	collector.Wait(ctx)                                                     // want droppedwait+fix
+	g0.Expect(await.Gone(ctx, pod))                                         // want droppedwait
+	go await.Gone(ctx, pod)                                                 // want droppedwait
+	defer observer.Never(ctx, waiters.PodIsReady)                           // want droppedwait
+	if await.Gone(ctx, pod); pod != nil {                                   // want droppedwait
 		return
 	}
 }
@@ -59,6 +65,9 @@ func notDropped(pod *corev1.Pod, observer *waiter.Observer[*corev1.Pod]) (result
 	defer observer.Stop(ctx)
 	await.Pod(pod).Should(ctx, func(g0.Gomega) {})
 	g0.Expect(await.Ready(ctx, pod)).To(g0.Succeed())
+	await.PodAt(key).ShouldBe(ctx, waiters.PodIsReady)
+	await.PodAt(key).ShouldMatch(ctx, g0.HaveField("Name", "web"))
+	await.List(&corev1.PodList{}).ShouldBe(ctx, waiter.None())
 	lookalike{}.Until(ctx)
 	c.Delete(ctx, pod)
 

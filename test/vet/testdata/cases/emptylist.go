@@ -48,6 +48,11 @@ func emptyList() {
 		}
 		return true, nil
 	})
+	await.List(&pods).Within(time.Minute).ShouldStay(ctx, time.Second, func(g Gomega) { // want emptylist
+		for i := range pods.Items {
+			g.Expect(pods.Items[i].Status.Phase).To(Equal(corev1.PodRunning))
+		}
+	})
 	await.PodList(&pods).Should(ctx, func(g Gomega) { // want emptylist
 		for _, pod := range pods.Items {
 			g.Expect(pod.Status.Phase).To(Equal(corev1.PodRunning))

@@ -27,6 +27,10 @@ func withoutUnit(pod *corev1.Pod, done func() bool, condition func(context.Conte
 	converted := time.Duration(5)
 	_ = await.Pod(pod).Stays(ctx, converted)                                                                // want nanoseconds
 	_ = waiters.EnsurePodState(ctx, clientset.CoreV1().Pods("shop"), "web", options, 5, waiters.PodIsReady) // want nanoseconds
+	_ = await.Within(5)                                                                                     // want nanoseconds
+	await.PodAt(key).Within(5).ShouldBe(ctx)                                                                // want nanoseconds
+	_ = await.List(&corev1.PodList{}).Within(untyped)                                                       // want nanoseconds
+	_ = await.PodAt(key).StaysGone(ctx, 5)                                                                  // want nanoseconds
 	Eventually(done).WithTimeout(untyped).Should(BeTrue())                                                  // want nanoseconds
 	assert.Eventually(test, done, 5, time.Millisecond)                                                      // want nanoseconds
 	_ = wait.PollUntilContextTimeout(ctx, time.Second, 5, true, condition)                                  // want nanoseconds
@@ -40,6 +44,7 @@ func withUnit(seconds int, done func() bool, parse func(*time.Duration)) {
 	fromFlag := time.Duration(5)
 	parse(&fromFlag)
 	options.Timeout = fromFlag
+	_ = await.Within(0).Described("after %s", time.Duration(5))
 	_ = struct{ Timeout time.Duration }{Timeout: 5}
 	Eventually(done, 5, 1).WithPolling(5).Should(BeTrue())
 }

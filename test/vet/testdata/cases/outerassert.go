@@ -17,11 +17,11 @@ import (
 
 func outer(t *testing.T, g *WithT, pod *corev1.Pod) {
 	g.EventuallyWithOffset(1, func(own Gomega) {
-		Expect(c.Get(ctx, key, pod)).To(Succeed())                          // want outerassert+fix
+		Expect(c.Get(ctx, key, pod)).To(Succeed())                                 // want outerassert+fix
 		gomega.ExpectWithOffset(1, pod.Name).WithOffset(1).NotTo(gomega.BeEmpty()) // want outerassert+fix
-		Ω(pod).ShouldNot(BeNil())                                           // want outerassert+fix
-		g.Expect(pod).NotTo(BeNil())                                        // want outerassert+fix
-		require.NotNil(t, pod)                                              // want outerassert
+		Ω(pod).ShouldNot(BeNil())                                                  // want outerassert+fix
+		g.Expect(pod).NotTo(BeNil())                                               // want outerassert+fix
+		require.NotNil(t, pod)                                                     // want outerassert
 		ginkgo.By("looking", func() {
 			Expect(pod).NotTo(BeNil()) // want outerassert+fix
 		})
@@ -42,9 +42,9 @@ func outer(t *testing.T, g *WithT, pod *corev1.Pod) {
 	await.Pod(pod).Should(ctx, func(g Gomega) {
 		Expect(pod.Name).NotTo(BeEmpty()) // want outerassert+fix
 	})
-	_ = waiters.That(func(g Gomega, pod *corev1.Pod) {
+	await.PodAt(key).ShouldBe(ctx, waiters.That(func(g Gomega, pod *corev1.Pod) {
 		Expect(pod.Name).NotTo(BeEmpty()) // want outerassert+fix
-	})
+	}))
 	_ = waiter.Assert(func(own waiter.TestingT, pod *corev1.Pod) {
 		require.NotEmpty(t, pod.Name) // want outerassert+fix
 	})

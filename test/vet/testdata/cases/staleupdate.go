@@ -21,7 +21,7 @@ func staleUpdate() {
 	}).Should(Succeed())
 	Eventually(func(g Gomega) {
 		pod.Status.Phase = corev1.PodRunning
-		g.Expect(c.Status().Update(ctx, pod)).To(Succeed()) // want staleupdate
+		g.Expect(c.Status().Update(test.Context(), pod)).To(Succeed()) // want staleupdate
 	}).Should(Succeed())
 	Eventually(c.Update).WithArguments(ctx, pod).Should(Succeed()) // want staleupdate
 	Eventually(func(g Gomega) {
