@@ -32,14 +32,16 @@ func anyError(p *pass) {
 			continue
 		}
 		for _, read := range w.Reads(p.Index) {
-			switch {
-			case try.Suppose(p.Index, w, read.At, try.Refusal) != try.Passes:
+			if try.Suppose(p.Index, w, read.At, try.Refusal) != try.Passes {
 				continue
-			case read.Verb == kube.Get && try.Suppose(p.Index, w, read.At, try.Success) == try.Fails:
+			}
+			// A wait that wants a List to fail is for a server to go away, or for rights to end. Any error may do for that.
+			switch wantsError := try.Suppose(p.Index, w, read.At, try.Success) == try.Fails; {
+			case !wantsError:
+				p.report(read.At, nil, "the wait passes when this %s fails, as on a timeout or a 403; let its error fail the try", read.Verb)
+			case read.Verb == kube.Get:
 				p.report(read.At, wantNotFound(p, w, read), "any error of this Get counts as absence, so the wait passes on a timeout or a 403 "+
 					"while the object exists; accept only apierrors.IsNotFound")
-			default:
-				p.report(read.At, nil, "the wait passes when this %s fails, as on a timeout or a 403; let its error fail the try", read.Verb)
 			}
 			break
 		}

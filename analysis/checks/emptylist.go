@@ -22,8 +22,8 @@ import (
 //		}
 //	})
 //
-// The function must not ask for the list's length. The loop must demand something of each item: one that looks
-// for an item that should be gone is right to pass on an empty list.
+// The function must not ask for the list's length, or another object's status. The loop must demand something of
+// each item: one that looks for an item that should be gone is right to pass on an empty list.
 var EmptyList = newAnalyzer("emptylist", "report a wait that checks each item of a list, and passes if there are none", emptyList)
 
 func emptyList(p *pass) {
@@ -32,7 +32,7 @@ func emptyList(p *pass) {
 			continue
 		}
 		check := func(at ast.Node, loops []*ast.BlockStmt) {
-			if slices.ContainsFunc(loops, func(loop *ast.BlockStmt) bool { return demands(p, loop) }) {
+			if slices.ContainsFunc(loops, func(loop *ast.BlockStmt) bool { return demands(p, loop) }) && !checksAnother(w, loops) {
 				p.report(at, nil, "the wait only loops over the items of this list, so it passes while there are none; check the length too")
 			}
 		}
@@ -45,6 +45,14 @@ func emptyList(p *pass) {
 			}
 		}
 	}
+}
+
+// checksAnother reports whether the function looks at a status outside the loops, as at a Deployment's ready
+// replicas. That may show that there are items.
+func checksAnother(w *poll.Wait, loops []*ast.BlockStmt) bool {
+	return syntax.Any(w.Body.Body, func(field *ast.SelectorExpr) bool {
+		return field.Sel.Name == "Status" && !slices.ContainsFunc(loops, func(loop *ast.BlockStmt) bool { return syntax.Within(field, loop) })
+	})
 }
 
 // demands reports whether a loop wants its items to be something, rather than not to be.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/waiter-gen/waiter-gen/analysis/internal/assertion"
 	"github.com/waiter-gen/waiter-gen/analysis/internal/kube"
+	"github.com/waiter-gen/waiter-gen/analysis/internal/ours"
 	"github.com/waiter-gen/waiter-gen/analysis/internal/poll"
 	"github.com/waiter-gen/waiter-gen/analysis/internal/syntax"
 )
@@ -56,12 +57,17 @@ func isFixed(p *pass, w *poll.Wait) bool {
 		}
 		return isOfQuietObject(p, w, syntax.Receiver(call)) && isPure(p, call)
 	}
+	switch t.Underlying().(type) {
+	case *types.Struct, *types.Slice: // It is copied, whoever writes to the object later.
+		v := p.Base(w.Polled)
+		return v != nil && kube.IsObject(v.Type())
+	}
 	return isOfQuietObject(p, w, w.Polled)
 }
 
 func isScalar(t types.Type) bool {
 	_, isBasic := t.Underlying().(*types.Basic)
-	return isBasic || syntax.IsError(t)
+	return isBasic || syntax.IsError(t) || syntax.IsType(t, "k8s.io/apimachinery/pkg/types", "NamespacedName") && !syntax.IsPointer(t)
 }
 
 func isOfQuietObject(p *pass, w *poll.Wait, e ast.Expr) bool {
@@ -146,7 +152,8 @@ func isHandedOn(p *pass, use inspector.Cursor) bool {
 		if helper := p.FuncOf(call.Fun); helper != nil {
 			return syntax.Any(helper.Body, func(*ast.GoStmt) bool { return true })
 		}
-		return !kube.IsObject(t) || kube.RequestOf(p.Index, call) == nil && !isPure(p, call) && assertion.StartingAt(p.Index, call) == nil
+		isKnown := kube.RequestOf(p.Index, call) != nil || ours.IsHelper(p.Callee(call)) || assertion.StartingAt(p.Index, call) != nil || isPure(p, call)
+		return !kube.IsObject(t) || !isKnown
 	case edge.AssignStmt_Rhs, edge.ValueSpec_Values, edge.KeyValueExpr_Value, edge.CompositeLit_Elts, edge.SendStmt_Value:
 		return true
 	}

@@ -106,7 +106,23 @@ func mayRefresh(p *pass, f *syntax.Func, v *types.Var, update *kube.Request) boo
 			// An answer may go into a variable of the try's own.
 			return r.At != update.At && r.Fills && !f.Declares(p.Pointee(r.Object))
 		}
+		if helper := p.FuncOf(call.Fun); helper != nil {
+			return !onlySetsFields(p, helper)
+		}
 		return !isPure(p, call) && !onlyEdits(p, call) && !syntax.IsContext(p.TypeOf(call))
+	})
+}
+
+// onlySetsFields reports whether a function of the package neither reads, nor replaces an object or its version.
+func onlySetsFields(p *pass, f *syntax.Func) bool {
+	return !syntax.HasName(f.Body, "ObjectMeta", "ResourceVersion", "SetResourceVersion") && !syntax.Any(f.Body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			return slices.ContainsFunc(n.Lhs, func(target ast.Expr) bool { return kube.IsObject(p.TypeOf(target)) })
+		case *ast.CallExpr:
+			return !isPure(p, n) && !onlyEdits(p, n)
+		}
+		return false
 	})
 }
 

@@ -72,6 +72,7 @@ func particularError(pod *corev1.Pod, isGone func(error) bool) {
 		}
 		return len(pods.Items)
 	}).Should(BeZero())
+	Eventually(func() error { return c.List(ctx, &corev1.PodList{}) }).ShouldNot(Succeed())
 	Eventually(countOrFail).Should(BeZero())
 	Eventually(func() int { return countOrFail() }).Should(BeZero())
 

@@ -87,6 +87,14 @@ func emptyIsNoPass(want int) {
 		return running
 	}).Should(Equal(3))
 	Eventually(func(g Gomega) {
+		var owner corev1.ReplicationController
+		g.Expect(c.Get(ctx, key, &owner)).To(Succeed())
+		g.Expect(owner.Status.ReadyReplicas).To(BeEquivalentTo(want))
+		for _, pod := range listPods(g) {
+			g.Expect(pod.Status.Phase).To(Equal(corev1.PodRunning))
+		}
+	}).Should(Succeed())
+	Eventually(func(g Gomega) {
 		g.Expect(store{}.List(ctx, &pods)).To(Succeed())
 		for _, pod := range pods.Items {
 			g.Expect(pod.Status.Phase).To(Equal(corev1.PodRunning))

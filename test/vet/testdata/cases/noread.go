@@ -23,8 +23,12 @@ var _ = ginkgo.Describe("no read", func() {
 		Expect(c.Create(ctx, pod)).To(Succeed())
 	})
 	ginkgo.It("sees the same", func() {
-		Eventually(pod.Status.Phase).Should(Equal(corev1.PodRunning))                                           // want noread
-		Consistently(pod.Finalizers, time.Second).Should(BeEmpty())                                             // want noread
+		Eventually(pod.Status.Phase).Should(Equal(corev1.PodRunning))        // want noread
+		Consistently(pod.Finalizers, time.Second).Should(BeEmpty())          // want noread
+		Eventually(pod.Status).Should(HaveField("Phase", corev1.PodRunning)) // want noread
+		name := key
+		await.Pod(pod).ShouldBe(ctx)
+		Eventually(func() bool { return pod.Spec.NodeName == name.Name }).Should(BeTrue())                      // want noread
 		Eventually(ctx, pod).Should(HaveField("Status.Phase", corev1.PodRunning))                               // want noread
 		EventuallyWithOffset(1, c.Get(ctx, key, pod)).Should(Succeed())                                         // want noread
 		Eventually(pod.GetLabels()).Should(HaveKey("app"))                                                      // want noread

@@ -23,7 +23,9 @@ func staleUpdate() {
 		pod.Status.Phase = corev1.PodRunning
 		g.Expect(c.Status().Update(test.Context(), pod)).To(Succeed()) // want staleupdate
 	}).Should(Succeed())
-	Eventually(c.Update).WithArguments(ctx, pod).Should(Succeed()) // want staleupdate
+	move := func(pod *corev1.Pod) { pod.Spec.NodeName = "other" }
+	Eventually(func() error { move(pod); return c.Update(ctx, pod) }).Should(Succeed()) // want staleupdate
+	Eventually(c.Update).WithArguments(ctx, pod).Should(Succeed())                      // want staleupdate
 	Eventually(func(g Gomega) {
 		latest := &corev1.Pod{}
 		g.Expect(c.Get(ctx, key, latest)).To(Succeed())
@@ -47,6 +49,8 @@ func freshUpdate(pod *corev1.Pod, refresh func()) {
 		g.Expect(c.Update(ctx, pod)).To(Succeed())
 	}).Should(Succeed())
 	Eventually(func() error { reload(); return c.Update(ctx, pod) }).Should(Succeed())
+	take := func(from <-chan *corev1.Pod) { *pod = *<-from }
+	Eventually(func() error { take(nil); return c.Update(ctx, pod) }).Should(Succeed())
 	Eventually(func() error { refresh(); return c.Update(ctx, pod) }).Should(Succeed())
 	Eventually(func() error { pod, _ = getPod(); return c.Update(ctx, pod) }).Should(Succeed())
 	Eventually(func(g Gomega) {
