@@ -1,7 +1,6 @@
 package export
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,18 +40,22 @@ func TestCatalogueRulesAgree(t *testing.T) {
 		isReady := waiter.ObjectInState[*unstructured.Unstructured]("Ready", c.rule)
 		// Few objects meet a long rule, so Go sifts many, and the targets get some of each outcome.
 		seen := map[outcome]int{}
-		isCovered := func() bool { return seen[ready] > 0 && seen[pending] > 0 && (seen[failed] > 0 || c.failed == nil) }
+		isCovered := func() bool { return seen[ready] > 0 && seen[pending] > 0 && (seen[failed] > 0 || c.flux.Failed == "") }
 		for n := 0; n < 40 || n < 50_000 && !isCovered(); n++ {
+			r.odd = n < 40 && n%2 == 0
 			obj := shapes[i].value(r).(map[string]any)
-			metadata, _ := obj["metadata"].(map[string]any)
-			obj["metadata"] = r.metadata()
-			maps.Copy(obj["metadata"].(map[string]any), metadata)
-			obj["kind"] = "Widget"
-			data, err := json.Marshal(obj)
-			require.NoError(t, err)
+			for name, field := range shapes[i].fields {
+				if obj[name] == nil && !r.odd {
+					obj[name] = field.leastValue(r)
+				}
+			}
+			data := r.complete(t, obj)
 			want := inGo(t, isReady, &unstructured.Unstructured{}, data)
-			if seen[want]++; seen[want] <= 5 {
-				c.requireOutcome(t, want, data)
+			if !r.odd {
+				seen[want]++
+			}
+			if seen[want] <= 5 {
+				r.compare(t, c, want, data)
 			}
 		}
 		if !isCovered() {
@@ -149,6 +152,20 @@ func (s *shape) scalar() any {
 	return s.literals[0]
 }
 
+// leastValue is as near to absent as a field can be. A struct keeps its numbers.
+func (s *shape) leastValue(r random) any {
+	switch {
+	case s.fields != nil:
+		return s.value(r)
+	case s.keys != nil:
+		return map[string]any{}
+	case s.elem != nil:
+		return []any{}
+	default:
+		return s.scalar()
+	}
+}
+
 func (s *shape) goFields() string {
 	var out strings.Builder
 	for i, name := range slices.Sorted(maps.Keys(s.fields)) {
@@ -179,19 +196,7 @@ func (s *shape) goType() string {
 func (s *shape) value(r random) any {
 	switch {
 	case s.conditionTypes != nil:
-		if r.oneIn(3) {
-			return r.conditions(s.conditionTypes, append(s.reasons, "Other"), false)
-		}
-		list := []any{}
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(s.conditionTypes))) {
-			if !r.oneIn(5) {
-				list = append(list, map[string]any{"type": name, "status": pick(r, "True", "True", "False"), "reason": pick(r, append(s.reasons, "Other")...)})
-			}
-		}
-		if s.elem != nil {
-			list = append(list, s.elem.value(r))
-		}
-		return list
+		return s.conditions(r)
 	case s.keys != nil:
 		return map[string]any{pick(r, append(s.keys, "other")...): s.elem.value(r)}
 	case s.elem != nil:
@@ -217,4 +222,31 @@ func (s *shape) value(r random) any {
 	default:
 		return fmt.Sprint(pick(r, append(s.literals, "", "other")...))
 	}
+}
+
+// conditions also gives each the fields that the rule reads through all(…) or any(…).
+func (s *shape) conditions(r random) []any {
+	list := []any{}
+	reasons := slices.Concat(s.reasons, []string{"Other"})
+	if r.oneIn(3) {
+		list = r.conditions(s.conditionTypes, reasons, false)
+	} else {
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(s.conditionTypes))) {
+			if !r.oneIn(5) {
+				list = append(list, map[string]any{"type": name, "status": pick(r, "True", "True", "False"), "reason": pick(r, reasons...)})
+			}
+		}
+	}
+	if s.elem == nil {
+		return list
+	}
+	for i, condition := range list {
+		entry := s.elem.value(r).(map[string]any)
+		maps.Copy(entry, condition.(map[string]any))
+		list[i] = entry
+	}
+	if entry := s.elem.value(r).(map[string]any); !slices.Contains(s.conditionTypes, fmt.Sprint(entry["type"])) {
+		list = append(list, entry)
+	}
+	return list
 }

@@ -16,8 +16,9 @@ type State struct {
 	reader          *status.Reader
 	when, failWhen  []test
 	readsConditions bool
-	// ignoresObservedGeneration is set by a catalogue entry.
+	// A catalogue entry sets these.
 	ignoresObservedGeneration bool
+	generationField           string
 }
 
 // test is one term.
@@ -61,9 +62,11 @@ func NewState(text string, goType reflect.Type) (*State, error) {
 }
 
 func compile(r rule.Rule, goType reflect.Type, mode field.Mode) *State {
-	at := place{goType: field.RootType(goType), mode: mode}
+	when := place{goType: field.RootType(goType), mode: mode}
+	failWhen := when
+	failWhen.inFailWhen = true
 	return &State{
-		reader: status.ReaderFor(goType), when: at.compile(r.When), failWhen: at.compile(r.FailWhen),
+		reader: status.ReaderFor(goType), when: when.compile(r.When), failWhen: failWhen.compile(r.FailWhen),
 		readsConditions: readsConditions(r.When) || readsConditions(r.FailWhen),
 	}
 }
@@ -73,7 +76,8 @@ type place struct {
 	goType reflect.Type
 	mode   field.Mode
 	// outer is the path of the outermost all(…) or any(…), or nil outside them.
-	outer *rule.Path
+	outer      *rule.Path
+	inFailWhen bool
 }
 
 func (p place) compile(terms []rule.Term) []test {
@@ -81,7 +85,7 @@ func (p place) compile(terms []rule.Term) []test {
 	for i := range terms {
 		switch term := &terms[i]; {
 		case term.Form == rule.Condition:
-			tests[i] = newConditionTest(term)
+			tests[i] = newConditionTest(term, p)
 		case term.Form == rule.Field:
 			tests[i] = newFieldTest(term, p)
 		case term.Path == nil:
@@ -99,6 +103,9 @@ func (s *State) Judge(obj object.Object) verdict.Verdict {
 	holder := s.reader.Status(in.root)
 	if !s.ignoresObservedGeneration {
 		in.ObservedGeneration = s.reader.ObservedGeneration(holder)
+	}
+	if s.generationField != "" {
+		in.ObservedGeneration = cmp.Or(status.GenerationIn(holder, s.generationField), in.ObservedGeneration)
 	}
 	if s.readsConditions {
 		in.Conditions = s.reader.Conditions.Read(holder)
