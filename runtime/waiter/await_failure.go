@@ -2,16 +2,17 @@ package waiter
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
-// Described returns an Awaiter whose failures start with a description. Without args, format is taken as it is.
+// Described returns an Awaiter whose failures start with a description. Without args, a lone % is only text.
 func (a *Awaiter) Described(format string, args ...any) *Awaiter {
 	if a == nil {
 		return nil
 	}
-	description := format
+	description := strings.ReplaceAll(format, "%%", "%")
 	if len(args) > 0 {
 		description = fmt.Sprintf(format, args...)
 	}

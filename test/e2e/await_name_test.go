@@ -103,7 +103,7 @@ func TestWithinAndDescribed(t *testing.T) {
 				t.Errorf("got at line %d, for line %d: %s", f.line, line, f.message)
 			}
 		}
-		err := await.Within(moment).Described("100% done\x1b").Ready(t.Context(), metadataOf(s.store, "a"))
+		err := await.Within(moment).Described("100%% done\x1b").Ready(t.Context(), metadataOf(s.store, "a"))
 		wantError(t, err, context.DeadlineExceeded, `100% done\x1b`+"\n")
 		wantEqual(t, "it is still an Error", errors.As(err, new(*waiter.Error)), true)
 	})
