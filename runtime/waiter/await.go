@@ -105,8 +105,8 @@ func (a *Awaiter) bind(kind awaitedKind, namespace string) binding {
 }
 
 // newCall is the way from Await to the helpers.
-func (a *Awaiter) newCall(h helper, kind awaitedKind, namespace string, given objectVersion, selector Selector, options Options, checks []verdict.Check) (*call, *bypass, error) {
-	bypass := a.newBypass(kind, namespace, given)
+func (a *Awaiter) newCall(h helper, kind awaitedKind, namespace string, selector Selector, options Options, checks []verdict.Check) (*call, *bypass, error) {
+	bypass := a.newBypass(kind, namespace)
 	b := a.bind(kind, namespace)
 	b.source = bypass.source()
 	c, err := newBoundCall(h, kind.kindInfo, b, selector, options, kind.adapt(checks))

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	utilwait "k8s.io/apimachinery/pkg/util/wait"
@@ -24,26 +27,26 @@ import (
 // unstructured read to the server, unless it was told to cache those too.
 type bypass struct {
 	cache, server source.Source
-	// given is the version that the caller has. The cache's older copy of it is passed over anyway.
-	given objectVersion
 	// isUsed says that an answer has come from the server in the cache's place, and isBarred that none can.
 	isUsed, isBarred atomic.Bool
 }
 
-func (a *Awaiter) newBypass(kind awaitedKind, namespace string, given objectVersion) *bypass {
-	b := &bypass{cache: a.bind(kind, namespace).source, server: a.bind(kind.asUnstructured(), namespace).source.PastCache(), given: given}
+func (a *Awaiter) newBypass(kind awaitedKind, namespace string) *bypass {
+	b := &bypass{cache: a.bind(kind, namespace).source, server: a.bind(kind.asUnstructured(), namespace).source.PastCache()}
 	b.isBarred.Store(kind.item == kind.asUnstructured().item)
 	return b
 }
 
-type readFunc = func(context.Context, source.Source) (runtime.Object, error)
+type readFunc = func(ctx context.Context, from source.Source, isServer bool) (runtime.Object, error)
 
 func getting(name string) readFunc {
-	return func(ctx context.Context, s source.Source) (runtime.Object, error) { return s.Get(ctx, name) }
+	return func(ctx context.Context, s source.Source, _ bool) (runtime.Object, error) { return s.Get(ctx, name) }
 }
 
 func listing(options metav1.ListOptions) readFunc {
-	return func(ctx context.Context, s source.Source) (runtime.Object, error) { return s.List(ctx, options) }
+	return func(ctx context.Context, s source.Source, _ bool) (runtime.Object, error) {
+		return s.List(ctx, options)
+	}
 }
 
 // source returns the client's own if that can watch, since the stream then sees to the cache.
@@ -53,7 +56,17 @@ func (b *bypass) source() source.Source {
 		return s
 	}
 	s.List = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return b.read(ctx, listing(options))
+		return b.read(ctx, func(ctx context.Context, from source.Source, isServer bool) (runtime.Object, error) {
+			if !isServer || options.FieldSelector == "" || isByNameAlone(options.FieldSelector) {
+				return from.List(ctx, options)
+			}
+			// A cache lets any field be selected, and a server only a few. The stream selects in a list that has no version.
+			list, err := from.List(ctx, metav1.ListOptions{LabelSelector: options.LabelSelector})
+			if err == nil {
+				list.(ObjectList).SetResourceVersion("")
+			}
+			return list, err
+		})
 	}
 	if s.Get != nil {
 		s.Get = func(ctx context.Context, name string) (runtime.Object, error) { return b.read(ctx, getting(name)) }
@@ -61,21 +74,29 @@ func (b *bypass) source() source.Source {
 	return s
 }
 
+func isByNameAlone(fieldSelector string) bool {
+	selector, err := fields.ParseSelector(fieldSelector)
+	return err == nil && len(selector.Requirements()) == 1 && selector.Requirements()[0].Field == metav1.ObjectNameField
+}
+
 func (b *bypass) read(ctx context.Context, read readFunc) (runtime.Object, error) {
-	cached, remote, err := source.Traced(ctx, func(ctx context.Context) (runtime.Object, error) { return read(ctx, b.cache) })
+	if b.isUsed.Load() {
+		return read(ctx, b.server, true)
+	}
+	cached, remote, err := source.Traced(ctx, func(ctx context.Context) (runtime.Object, error) { return read(ctx, b.cache, false) })
 	obj, isObject := cached.(Object)
 	switch {
 	case remote, b.isBarred.Load(), err != nil && !apierrors.IsNotFound(err):
 		return cached, err
-	case err == nil && isObject && (obj.GetUID() == "" || b.given.isAheadOf(obj).Kind != verdict.NoDoubt): // The first is a fake's.
+	case err == nil && isObject && obj.GetUID() == "": // It is a fake's.
 		return cached, err
 	}
-	live, remote, liveErr := source.Traced(ctx, func(ctx context.Context) (runtime.Object, error) { return read(ctx, b.server) })
+	live, remote, liveErr := source.Traced(ctx, func(ctx context.Context) (runtime.Object, error) { return read(ctx, b.server, true) })
 	if source.IsOutOfReach(liveErr) || apierrors.IsForbidden(liveErr) || !remote && (liveErr == nil || apierrors.IsNotFound(liveErr)) {
 		b.isBarred.Store(true)
 		return cached, err
 	}
-	b.isUsed.Store(true)
+	b.isUsed.Store(liveErr == nil || apierrors.IsNotFound(liveErr))
 	return live, liveErr
 }
 
@@ -92,12 +113,13 @@ func (b *bypass) get(ctx context.Context, name string) (Object, error) {
 var cachePause = utilwait.Backoff{Duration: 2 * time.Millisecond, Factor: 1.5, Steps: 12}
 
 // awaitCache returns once the cache has what the server had at the call, so that the caller's next read
-// agrees with a wait that has passed. If counts is set, only those objects do.
-func (b *bypass) awaitCache(ctx context.Context, read readFunc, counts func(Object) bool) error {
+// agrees with a wait that has passed. If counts is set, only those objects do. A cache may be set up to leave
+// some out, so suffices, if set, says whether the wait would have passed on those that it has.
+func (b *bypass) awaitCache(ctx context.Context, read readFunc, counts func(Object) bool, suffices func(iter.Seq[Object]) bool) error {
 	if !b.isUsed.Load() {
 		return nil
 	}
-	wanted := map[types.UID]objectVersion{}
+	var wanted map[types.UID]Object
 	var behind string
 	err := cachePause.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		cached, cacheErr := readAll(ctx, b.cache, read, counts)
@@ -106,8 +128,12 @@ func (b *bypass) awaitCache(ctx context.Context, read readFunc, counts func(Obje
 			behind = cmp.Or(behind, err.Error())
 			return false, nil
 		}
-		behind = whyBehind(cached, live, wanted)
-		return behind == "", nil
+		if wanted == nil { // To wait for the server's latest could take for ever.
+			wanted = live
+		}
+		outdated, missing := whyBehind(cached, live, wanted)
+		behind = cmp.Or(outdated, missing)
+		return outdated == "" && (missing == "" || suffices != nil && suffices(maps.Values(cached))), nil
 	})
 	if err != nil {
 		return fmt.Errorf("the server agrees, but the client's cache has not caught up: %w: %s; "+
@@ -117,9 +143,9 @@ func (b *bypass) awaitCache(ctx context.Context, read readFunc, counts func(Obje
 }
 
 func readAll(ctx context.Context, from source.Source, read readFunc, counts func(Object) bool) (map[types.UID]Object, error) {
-	answer, err := source.Interruptibly(ctx, func() (runtime.Object, error) { return read(ctx, from) })
+	answer, err := source.Interruptibly(ctx, func() (runtime.Object, error) { return read(ctx, from, false) })
 	if source.IsUnserved(err) {
-		return nil, nil
+		return map[types.UID]Object{}, nil
 	}
 	items := []runtime.Object{answer}
 	if _, isObject := answer.(Object); err == nil && !isObject {
@@ -137,21 +163,20 @@ func readAll(ctx context.Context, from source.Source, read readFunc, counts func
 	return objects, nil
 }
 
-// whyBehind notes in wanted the first version that the server showed of each object. To wait for its latest
-// could take for ever.
-func whyBehind(cached, live map[types.UID]Object, wanted map[types.UID]objectVersion) (why string) {
-	for uid, obj := range live {
-		if wanted[uid].uid == "" {
-			wanted[uid] = objectVersionOf(obj)
-		}
-		if cached[uid] == nil || wanted[uid].isAheadOf(cached[uid]).Kind != verdict.NoDoubt {
-			why = fmt.Sprintf("it lacks resourceVersion %s of %s", wanted[uid].resourceVersion, object.Key(obj))
+// whyBehind compares the cache with what the server had when the wait passed, and has now.
+func whyBehind(cached, live, wanted map[types.UID]Object) (outdated, missing string) {
+	for uid, obj := range wanted {
+		switch {
+		case cached[uid] == nil && live[uid] != nil:
+			missing = fmt.Sprint("it lacks ", object.Key(obj))
+		case cached[uid] != nil && objectVersionOf(obj).isAheadOf(cached[uid]).Kind != verdict.NoDoubt:
+			outdated = fmt.Sprintf("it lacks resourceVersion %s of %s", obj.GetResourceVersion(), object.Key(obj))
 		}
 	}
 	for uid, obj := range cached {
-		if live[uid] == nil {
-			why = fmt.Sprintf("it still has %s with UID %s", object.Key(obj), uid)
+		if wanted[uid] == nil && live[uid] == nil {
+			outdated = fmt.Sprintf("it still has %s with UID %s", object.Key(obj), uid)
 		}
 	}
-	return why
+	return outdated, missing
 }

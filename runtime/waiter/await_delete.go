@@ -43,7 +43,7 @@ func (t awaitTarget) freeName(ctx context.Context, deletion *metav1.DeleteOption
 	}
 	ctx, cancel := bounded(ctx, &options, 0)
 	defer cancel()
-	reader := t.newBypass(id.kind, id.key.Namespace, objectVersion{})
+	reader := t.newBypass(id.kind, id.key.Namespace)
 	holder, readErr := reader.get(ctx, id.key.Name)
 	wasFree := source.IsUnserved(readErr)
 	var last Object
@@ -62,7 +62,7 @@ func (t awaitTarget) freeName(ctx context.Context, deletion *metav1.DeleteOption
 			return withCause(ctx, err)
 		}
 		if holder, readErr = reader.get(ctx, id.key.Name); source.IsUnserved(readErr) {
-			return reader.awaitCache(ctx, getting(id.key.Name), nil)
+			return reader.awaitCache(ctx, getting(id.key.Name), nil, nil)
 		} else if apierrors.IsForbidden(readErr) { // The caller may have only the right to list.
 			return t.awaitGone(ctx, []awaitTarget{t}, nil)
 		}

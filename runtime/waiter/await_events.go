@@ -63,7 +63,7 @@ func (t awaitTarget) untilEvent(ctx context.Context, like EventLike) error {
 	}
 	ctx, cancel := bounded(ctx, &options, 0)
 	defer cancel()
-	events := &objectEvents{Awaiter: t.Awaiter, id: id, uid: cmp.Or(options.UID, id.given.uid), reader: t.newBypass(id.kind, id.key.Namespace, objectVersion{})}
+	events := &objectEvents{Awaiter: t.Awaiter, id: id, uid: cmp.Or(options.UID, id.given.uid), reader: t.newBypass(id.kind, id.key.Namespace)}
 	options.UID = ""
 
 	kind := kindInfo{gvk: coreEvent, item: reflect.TypeFor[*corev1.Event](), status: status.Read}
@@ -163,6 +163,7 @@ func (g *eventGoal) explain(e *Error) {
 		report := e.keepDetails((&call{kindInfo: id.kind.kindInfo}).report(e.GVK.Kind, judgedObject{obj: *obj}))
 		e.Object = &report
 	}
+	e.isShort = e.Listed && e.Object == nil
 	var events []*corev1.Event
 	for _, m := range g.objects {
 		events = append(events, m.obj.(*corev1.Event))

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
@@ -94,7 +96,7 @@ func (s awaitSelection) wait(ctx context.Context, h helper, period time.Duration
 	}
 	ctx, cancel := bounded(ctx, &options, period)
 	defer cancel()
-	c, bypass, err := s.newCall(h, kind, s.request.Namespace, objectVersion{}, selector, options, checks)
+	c, bypass, err := s.newCall(h, kind, s.request.Namespace, selector, options, checks)
 	if err != nil {
 		return err
 	}
@@ -113,7 +115,29 @@ func (s awaitSelection) wait(ctx context.Context, h helper, period time.Duration
 	if name := c.onlyName(); name != "" && (s.request.Namespace != "" || kind.generated && !kind.namespaced) {
 		read = getting(name)
 	}
-	return bypass.awaitCache(ctx, read, nil)
+	return bypass.awaitCache(ctx, read, func(obj Object) bool { return c.config.Filter.Selects(obj) }, func(cached iter.Seq[Object]) bool {
+		return g.holdsOn(ctx, count, &listVariable{into: s.list}, cached)
+	})
+}
+
+// holdsOn reports whether a list wait that has passed would have on other objects too. If it has a body, those
+// are then in the caller's list.
+func (g *awaitGoal) holdsOn(ctx context.Context, count Count, into *listVariable, objects iter.Seq[Object]) bool {
+	list := newListGoal(newWait(ctx, g.wait.call, 0), count)
+	for obj := range objects {
+		change := stream.Change{Type: stream.Added, Obj: obj}
+		if into.note(change); list.apply(change, list.judge(change)) != nil {
+			return false
+		}
+	}
+	if g.body == nil {
+		return list.outcome() == verdict.Holds
+	}
+	if into.show(); runAssertions(g.body.run, g.body.secret) == nil {
+		return true
+	}
+	g.variable.show()
+	return false
 }
 
 // selectorOf turns controller-runtime's list options into a Selector.

@@ -72,7 +72,7 @@ func (a *Awaiter) isWorthListing(ctx context.Context, id identity, names int) bo
 	// If the answer is slow, reading by name has retries and explanations for that.
 	ctx, cancel := context.WithTimeout(ctx, diagnoseTimeout)
 	defer cancel()
-	server := a.newBypass(id.kind, id.key.Namespace, objectVersion{}).server
+	server := a.newBypass(id.kind, id.key.Namespace).server
 	page, err := source.Interruptibly(ctx, func() (runtime.Object, error) { return server.List(ctx, metav1.ListOptions{Limit: 1}) })
 	if err != nil {
 		return false
@@ -92,7 +92,7 @@ func (s *nameSet) collect(a *Awaiter, into *Collector, options Options) (err err
 		s.objectCall, err = a.callOn(collector, s.id, options, checks)
 	} else {
 		names := Selector{Names: slices.Collect(maps.Keys(s.positions))}
-		s.call, s.bypass, err = a.newCall(collector, s.id.kind, s.id.key.Namespace, objectVersion{}, names, options, checks)
+		s.call, s.bypass, err = a.newCall(collector, s.id.kind, s.id.key.Namespace, names, options, checks)
 	}
 	if err != nil {
 		return err
@@ -114,5 +114,5 @@ func (s *nameSet) awaitCache(ctx context.Context) error {
 	if len(s.positions) == 1 {
 		return s.objectCall.awaitCache(ctx)
 	}
-	return s.bypass.awaitCache(ctx, listing(metav1.ListOptions{}), func(obj Object) bool { return s.positions[obj.GetName()] != nil })
+	return s.bypass.awaitCache(ctx, listing(metav1.ListOptions{}), func(obj Object) bool { return s.positions[obj.GetName()] != nil }, nil)
 }

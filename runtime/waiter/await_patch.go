@@ -51,7 +51,7 @@ func (t awaitTarget) patch(ctx context.Context, ofStatus bool, change func(Objec
 	}
 	ctx, cancel := bounded(source.OnBehalfOfCaller(ctx), &options, 0)
 	defer cancel()
-	p := &patcher{awaitTarget: t, id: id, options: options, ofStatus: ofStatus, change: change, reader: t.newBypass(id.kind, id.key.Namespace, objectVersion{})}
+	p := &patcher{awaitTarget: t, id: id, options: options, ofStatus: ofStatus, change: change, reader: t.newBypass(id.kind, id.key.Namespace)}
 	err = p.run(ctx)
 	t.showLast(id, p.latest)
 	if err != nil {

@@ -90,7 +90,7 @@ func (a *Awaiter) callOn(h helper, id identity, options Options, checks []verdic
 		// Only the server knows the scope of this kind, and a namesake in some namespace is not what was meant.
 		checks = append([]verdict.Check{requireNoNamespace}, checks...)
 	}
-	c, bypass, err := a.newCall(h, id.kind, id.key.Namespace, id.given, byName(id.key.Name), options, checks)
+	c, bypass, err := a.newCall(h, id.kind, id.key.Namespace, byName(id.key.Name), options, checks)
 	return objectCall{c, id, bypass}, err
 }
 
@@ -104,7 +104,7 @@ func requireNoNamespace(obj object.Object) verdict.Verdict {
 // awaitCache is the last step of a wait that has passed.
 func (c objectCall) awaitCache(ctx context.Context) error {
 	isMeant := func(obj Object) bool { return c.options.UID == "" || obj.GetUID() == c.options.UID }
-	if err := c.bypass.awaitCache(ctx, getting(c.id.key.Name), isMeant); err != nil {
+	if err := c.bypass.awaitCache(ctx, getting(c.id.key.Name), isMeant, nil); err != nil {
 		return fmt.Errorf("%s: %w", c.id, err)
 	}
 	return nil

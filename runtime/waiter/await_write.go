@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utilwait "k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
@@ -37,7 +36,7 @@ func (t awaitTarget) update(ctx context.Context, ofStatus bool, change func(Obje
 	}
 	ctx, cancel := bounded(source.OnBehalfOfCaller(ctx), &options, 0)
 	defer cancel()
-	reader := t.newBypass(id.kind, id.key.Namespace, objectVersion{})
+	reader := t.newBypass(id.kind, id.key.Namespace)
 
 	var conflict error
 	conflicts := 0
@@ -91,20 +90,22 @@ func (t awaitTarget) updateOnce(ctx context.Context, id identity, uid types.UID,
 	return checkStored(latest, wanted, stored, ofStatus, "Update")
 }
 
-// checkStored returns an error if the server has ignored a part of a write because it went to the wrong subresource.
-func checkStored(before, wanted, stored Object, ofStatus bool, method string) error {
+// checkStored returns an error if the server has ignored a part of a write because it went to the wrong
+// subresource. An update sends every part, so it is at fault only if no change was stored.
+func checkStored(before, wanted, stored Object, ofStatus bool, method string) (err error) {
 	was, want, is := partsOf(before), partsOf(wanted), partsOf(stored)
-	for _, part := range slices.Sorted(maps.Keys(want)) {
-		// An empty part may only have been overwritten along with the rest.
-		isIgnored := !field.IsEmpty(reflect.ValueOf(want[part])) && !reflect.DeepEqual(want[part], was[part]) && reflect.DeepEqual(is[part], was[part])
-		switch {
-		case isIgnored && part == "status" && !ofStatus:
-			return fmt.Errorf("the server ignored the change to the status; make that with %sStatus", method)
-		case isIgnored && part != "status" && ofStatus:
-			return fmt.Errorf("the server ignored the change to %s; make that with %s", part, method)
+	for _, part := range slices.Concat(slices.Sorted(maps.Keys(was)), slices.Sorted(maps.Keys(want))) {
+		switch isIgnored := reflect.DeepEqual(is[part], was[part]) && (part == "status") != ofStatus; {
+		case reflect.DeepEqual(want[part], was[part]):
+		case !isIgnored && method == "Update":
+			return nil
+		case isIgnored && ofStatus:
+			err = fmt.Errorf("the server ignored the change to %s; make that with %s", part, method)
+		case isIgnored:
+			err = fmt.Errorf("the server ignored the change to the status; make that with %sStatus", method)
 		}
 	}
-	return nil
+	return err
 }
 
 // partsOf returns the top-level fields of an object, with those of its metadata that a change may set.

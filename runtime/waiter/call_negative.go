@@ -80,7 +80,7 @@ func (n *negative) judgeVersion(obj Object, appeared bool) finding {
 
 func (n *negative) weigh(obj Object, before judgedVersion, appeared bool) finding {
 	if n.call.options.IgnoreGeneration {
-		j := judgeAsItStands(obj, verdict.ForNegative(n.checks))
+		j := judgeAsItStands(obj, forNegative(n.checks))
 		return finding{Judgement: j, evidence: j}
 	}
 	wary, asItStands := judgeWarily(obj, n.checks)

@@ -3,10 +3,8 @@ package waiter
 import (
 	"errors"
 	"fmt"
-	"path"
-	"runtime"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
@@ -41,15 +39,20 @@ func Check[T any](obj T, conditions ...Condition[T]) (bool, error) {
 	if anyNil(conditions) {
 		return false, invalid(errNilCondition)
 	}
-	all := true
+	all := verdict.Yes()
 	for _, condition := range conditions {
 		holds, err := condition(obj)
 		if err != nil && !IsPending(err) {
 			return false, err
 		}
-		all = all && holds && err == nil
+		if v := verdict.Of(holds, err); v.Outcome.Worse(all.Outcome) || v.Outcome == all.Outcome && v.Doubt.Kind > all.Doubt.Kind {
+			all = v
+		}
 	}
-	return all, nil
+	if all.Outcome == verdict.Undecided && all.Doubt.Kind == verdict.Unevaluable {
+		noteUnevaluated(obj, all)
+	}
+	return all.Holds(), nil
 }
 
 // Named gives a condition the name by which errors refer to it.
@@ -71,15 +74,11 @@ func Not[T any](condition Condition[T]) Condition[T] {
 	if condition == nil {
 		return nil
 	}
-	name := "not " + functionName(condition)
-	if strings.Contains(name, "[...]") { // A closure of this package, whose name helps nobody.
-		_, file, line, _ := runtime.Caller(1)
-		name = fmt.Sprintf("Not (%s:%d)", path.Base(file), line)
-	}
+	name := sync.OnceValue(func() string { return "not " + nameOf(condition) })
 	check := []verdict.Check{func(obj object.Object) verdict.Verdict { return verdict.Of(condition(obj.(T))) }}
 	return func(value T) (bool, error) {
 		if asksForName(value) {
-			return verdict.Verdict{Name: "not " + nameOf(condition)}.Result()
+			return verdict.Verdict{Name: name()}.Result()
 		}
 		v := verdict.Yes()
 		if obj, isObject := any(value).(Object); !isObject || field.IsNil(obj) {
@@ -87,7 +86,7 @@ func Not[T any](condition Condition[T]) Condition[T] {
 		} else if wary, _ := judgeWarily(obj, check); !wary.Holds() {
 			v = wary.Final()
 		}
-		return verdict.Not(v).Named(name).Result()
+		return verdict.Not(v).Named(name()).Result()
 	}
 }
 

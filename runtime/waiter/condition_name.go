@@ -49,7 +49,7 @@ func nameOf[T any](condition Condition[T]) string {
 		goType = reflect.TypeFor[*unstructured.Unstructured]()
 	}
 	var name string
-	if path.Dir(file) == path.Dir(thisFile) && !strings.HasSuffix(file, "_test.go") {
+	if goType.Kind() == reflect.Pointer && goType.Implements(reflect.TypeFor[Object]()) && path.Dir(file) == path.Dir(thisFile) && !strings.HasSuffix(file, "_test.go") {
 		empty := object.New(goType)
 		empty.SetSelfLink(nameQuestion)
 		if value, ok := empty.(T); ok {

@@ -80,12 +80,20 @@ func (e *Error) writeRootCauses(b *strings.Builder) {
 		case cause.isTestBed():
 			notes = append(notes, cause.Reason)
 			continue
-		case e.hasSaid(cause):
-			if cause.Reason = ""; len(cause.Events)+len(cause.Log)+len(cause.Children) == 0 {
-				continue
-			}
+		case e.Object == nil || e.Object.key() != reportKey{cause.Kind, cause.Namespace, cause.Name}:
+			tree = append(tree, cause)
+			continue
 		}
-		tree = append(tree, cause)
+		// The lines above may have said this, as those of a Pod's Ready rule and of UntilEvent do.
+		if slices.ContainsFunc(e.Object.Unmet, func(u Unmet) bool { return strings.Contains(u.Reason, cause.Reason) }) {
+			cause.Reason = ""
+		}
+		if e.events != nil {
+			cause.Events = nil
+		}
+		if cause.Reason != "" || len(cause.Events)+len(cause.Log)+len(cause.Children) > 0 {
+			tree = append(tree, cause)
+		}
 	}
 	label := "because:"
 	for _, line := range causes.Describe(tree, cmp.Or(e.Namespace, e.scope)) {
@@ -95,11 +103,4 @@ func (e *Error) writeRootCauses(b *strings.Builder) {
 	for _, note := range notes {
 		fmt.Fprintf(b, "\n  %-8s %s", "note:", text.Line(note, maxLine))
 	}
-}
-
-// hasSaid reports whether an unmet line already gives the cause's reason, as that of a Pod's Ready rule does.
-func (e *Error) hasSaid(cause RootCause) bool {
-	r := e.Object
-	return r != nil && r.key() == reportKey{cause.Kind, cause.Namespace, cause.Name} && cause.Reason != "" &&
-		slices.ContainsFunc(r.Unmet, func(u Unmet) bool { return strings.Contains(u.Reason, cause.Reason) })
 }

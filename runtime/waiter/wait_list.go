@@ -55,7 +55,7 @@ func (g *listGoal) judge(change stream.Change) finding {
 	case !g.count.limitsMatches() || !c.judges(change):
 		return c.judgeChange(change)
 	case c.options.IgnoreGeneration:
-		return finding{Judgement: judgeAsItStands(change.Obj, verdict.ForNegative(c.checks))}
+		return finding{Judgement: judgeAsItStands(change.Obj, forNegative(c.checks))}
 	default:
 		wary, _ := judgeWarily(change.Obj, c.checks)
 		return finding{Judgement: wary}

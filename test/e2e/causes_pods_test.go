@@ -96,6 +96,8 @@ func theCulpritsLogIsShown(t *testing.T, c *cluster) {
 
 	_ = c.logsSay(pod("crash", two, "phase: Running, containerStatuses: [{name: app, state: {running: {}}}, {name: db, "+crashLoop+"}]"),
 		"container db is in CrashLoopBackOff; last exit 1 (Error), 3 restarts; container app is running", "the log of container db ends:", `written by "db", previous "true"`)
+	_ = c.logsSay(pod("once", two, "phase: Running, containerStatuses: [{name: app, restartCount: 1, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}, {name: db, "+crashLoop+"}]"),
+		`written by "db"`)
 	_ = c.logsSay(pod("refused", "containers: [{name: secret, image: a}]", "phase: Running, containerStatuses: [{name: secret, "+crashLoop+"}]"),
 		"unread:  the log of refused (previous terminated container not found)")
 	_ = c.logsSay(pod("pulling", "initContainers: [{name: setup, image: s}], "+mainContainer,

@@ -66,7 +66,8 @@ func TestDeletionsThatNeedAGarbageCollector(t *testing.T) {
 	c := onEnvtest(t)
 	owner := c.create("v1", "ConfigMap", "owner", "")
 	child := c.create("v1", "Pod", "child", "metadata: {"+owner.asOwner()+"}, spec: {"+mainContainer+"}")
-	c.staysBecause(child, "its owner, ConfigMap owner, is still there")
+	c.warn(owner, "cause", `reason: FailedDelete, message: "it is protected"`)
+	c.staysBecause(child, "ConfigMap owner: owns Pod child", "it is protected")
 
 	must(t, owner.client.Delete(t.Context(), "owner", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}))
 	c.staysBecause(owner, "its dependents have not been deleted; no garbage collector may be running", "Pod child: not deleted yet")

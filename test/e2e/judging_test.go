@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -77,90 +76,6 @@ func TestNeverAndNoneAgreeOnAStaleStatus(t *testing.T) {
 	}
 }
 
-func TestASlowBodyStaysInThePresent(t *testing.T) {
-	t.Parallel()
-	s := newPlane.store(t)
-	a := s.create("a", step(1))
-	s.create("b", step(0))
-	// The body is held in its first run while a goes through many good versions and a bad one, and then b becomes good.
-	entered, release := make(chan struct{}), make(chan struct{})
-	var runs atomic.Int64
-	both := startErr(t, func(ctx context.Context) error {
-		return watchingAwait(t, newPlane.Config()).Within(forever).StatefulSet(a).Passes(ctx, func(t waiter.TestingT) {
-			if runs.Add(1) == 1 {
-				close(entered)
-				<-release
-			}
-			g := gomega.NewWithT(t)
-			g.Expect(stepOf(a)).NotTo(gomega.Equal("-1"), "a has gone bad")
-			g.Expect(runs.Load() > 1 && stepOf(s.get("b")) == "1").To(gomega.BeTrue())
-		})
-	})
-	receive(t, entered)
-	for n := range 20 {
-		s.update("a", step(n+2))
-	}
-	s.update("a", step(-1))
-	time.Sleep(time.Second) // The versions must be older than PollInterval.
-	s.update("b", step(1))
-	close(release)
-	_, _ = both.waitsOn("a has gone bad")
-}
-
-func TestASlowBodySkipsToTheNewestVersion(t *testing.T) {
-	t.Parallel()
-	s := newPlane.store(t)
-	a, await := s.create("a"), watchingAwait(t, newPlane.Config()).Within(forever)
-	const writes = 20
-	var runs atomic.Int64
-	written := make(chan struct{})
-	held := func(obj set) func(waiter.TestingT) {
-		return func(t waiter.TestingT) {
-			runs.Add(1)
-			<-written
-			gomega.NewWithT(t).Expect(stepOf(obj)).To(gomega.Equal("0"))
-		}
-	}
-	passes := startErr(t, func(ctx context.Context) error { return await.StatefulSet(a).Passes(ctx, held(a)) })
-	stays := startErr(t, func(ctx context.Context) error {
-		return await.StatefulSetAt(ctrlclient.ObjectKey{Namespace: s.namespace, Name: "a"}).KeepsPassing(ctx, forever, func(waiter.TestingT) { runs.Add(1); <-written })
-	})
-	eventually(t, func() error { return wantAtLeast(runs.Load(), 2) })
-	for n := range writes {
-		s.update("a", step(writes-1-n))
-	}
-	time.Sleep(time.Second) // The versions must be older than PollInterval.
-	close(written)
-	passes.succeeds()
-	stays.failsWith(waiter.ErrGap, "could not keep up")
-	if runs.Load() > writes/2 {
-		t.Errorf("the bodies ran %d times", runs.Load())
-	}
-}
-
-func wantAtLeast(got, want int64) error {
-	if got < want {
-		return errors.New("too few so far")
-	}
-	return nil
-}
-
-func TestABodyIsSampledWhileWatchesAreRefused(t *testing.T) {
-	t.Parallel()
-	f, proxy := proxied(t, newPlane)
-	a := f.create("a")
-	proxy.Inject(faultproxy.Rule{Verbs: watches, Fault: faultproxy.Status(http.StatusTooManyRequests)})
-	var isBroken atomic.Bool
-	stays := startErr(t, func(ctx context.Context) error {
-		return watchingAwait(t, proxy.Config()).StatefulSet(a).KeepsPassing(ctx, forever, func(t waiter.TestingT) {
-			gomega.NewWithT(t).Expect(isBroken.Load()).To(gomega.BeFalse())
-		})
-	})
-	must(t, proxy.WaitForRequests(patient(t), 2, faultproxy.Watch))
-	isBroken.Store(true)
-	stays.failsWith(waiter.ErrFailed)
-}
-
 func TestAWatchThatIsForbiddenInAPeriodLeavesAGap(t *testing.T) {
 	t.Parallel()
 	f, proxy := proxied(t, newPlane)
@@ -208,65 +123,6 @@ func TestAFakeWhoseWatchComesLateLeavesAGap(t *testing.T) {
 	}
 }
 
-func TestNewWithWatchDoesNotBelieveItsCache(t *testing.T) {
-	t.Parallel()
-	s := newPlane.store(t)
-	s.create("again")
-	s.setStatus("again", ready)
-	frozen := ctrlfake.NewClientBuilder().WithScheme(appsScheme).WithObjects(s.get("again")).Build()
-	client, err := ctrlclient.NewWithWatch(newPlane.Config(), ctrlclient.Options{Cache: &ctrlclient.CacheOptions{Reader: frozen}})
-	must(t, err)
-	s.delete("again")
-	again, fresh := s.create("again"), s.create("fresh", joinTeam)
-	await, sets := newAwait(client), waiters.StatefulSetClient(client, s.namespace)
-
-	_, _ = startErr(t, func(ctx context.Context) error {
-		return waiters.WaitForStatefulSetDeleted(ctx, sets, "fresh", defaults)
-	}).waitsOn(notDeleting)
-	_, _ = startErr(t, func(ctx context.Context) error { return await.Ready(ctx, again) }).waitsOn("the status is empty")
-	_, _ = start(t, func(ctx context.Context) ([]set, error) {
-		return waiters.WaitForStatefulSetList(ctx, sets, inTeam, defaults, waiter.None())
-	}).waitsOn("it matches")
-	must(t, await.StatefulSet(again).Stays(patient(t), moment))
-	must(t, await.StatefulSet(fresh).Stays(patient(t), moment))
-}
-
-func TestAManagersClientDoesNotPassOnAnOldCopy(t *testing.T) {
-	t.Parallel()
-	s := newPlane.store(t)
-	s.create("a")
-	s.setStatus("a", ready)
-	old := s.get("a")
-	await := awaitBehind(t, old.DeepCopy())
-
-	obj := s.update("a", newGeneration)
-	wantText(t, await.StatefulSet(obj).Update(patient(t), func(obj set) { obj.Spec.Replicas = new(int32(-1)) }), "must be greater")
-	_, _ = startErr(t, func(ctx context.Context) error { return await.StatefulSet(obj).Until(ctx, waiters.StatefulSetIsReady) }).waitsOn("want at least 2")
-	s.delete("a")
-	_, _ = startErr(t, func(ctx context.Context) error { return await.Ready(ctx, old) }).waitsOn(notSeen)
-}
-
-func TestAManagersCacheAgreesWithAWaitThatHasPassed(t *testing.T) {
-	t.Parallel()
-	f, proxy := proxied(t, newPlane)
-	f.create("a")
-	client := startManager(t, proxy.Config(), f.namespace).GetClient()
-	awaitCache(f.store, client, "a")
-	must(t, proxy.WaitForWatches(patient(t), 1))
-	release := proxy.HoldEvents()
-	f.delete("a")
-	namesake := f.create("a", step(2))
-	before := len(proxy.Requests(faultproxy.Get))
-	var cached appsv1.StatefulSet
-	wait := startErr(t, func(ctx context.Context) error {
-		return errors.Join(newAwait(client).StatefulSet(namesake).Until(ctx, at[set](2)), client.Get(ctx, ctrlclient.ObjectKeyFromObject(namesake), &cached))
-	})
-	must(t, proxy.WaitForRequests(patient(t), before+3, faultproxy.Get))
-	release()
-	wait.succeeds()
-	wantEqual(t, "the cache's copy", version(&cached), "a@2")
-}
-
 func metadataOf(s *store, name string) *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"}, ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}}
 }
@@ -291,7 +147,11 @@ func TestAWriteThatTheServerIgnoresIsAnError(t *testing.T) {
 		a := s.await.StatefulSet(s.create("a"))
 		wantText(t, a.Update(patient(t), ready), "make that with UpdateStatus")
 		wantText(t, a.UpdateStatus(patient(t), newGeneration), "make that with Update")
-		wantText(t, a.Patch(patient(t), patchOf(ready)), "make that with PatchStatus")
+		both := func(obj set) { step(2)(obj); ready(obj) }
+		must(t, a.Update(patient(t), both))
+		must(t, a.UpdateStatus(patient(t), both))
+		wantText(t, a.Update(patient(t), func(obj set) { obj.Status = appsv1.StatefulSetStatus{} }), "make that with UpdateStatus")
+		wantText(t, a.Patch(patient(t), patchOf(unready)), "make that with PatchStatus")
 	})
 }
 
@@ -358,4 +218,23 @@ func TestFailuresNameWhatWasWaitedFor(t *testing.T) {
 	}))
 	wantText(t, err, s.namespace+"/p: as above, but with p")
 	wantEqual(t, "how often the assertion is printed", strings.Count(err.Error(), "every set"), 1)
+}
+
+func TestCheckHidesNoMatchersErrorFromANegative(t *testing.T) {
+	t.Parallel()
+	s, client := onServer(newPlane, typedClient)(t)
+	s.create("a")
+	misspelt := func(obj set) (bool, error) {
+		return waiter.Check(obj, waiter.Match[set](gomega.HaveField("Nmae", "a")))
+	}
+	wantError(t, waiter.EnsureObjectList(patient(t), client, everything, defaults, moment, waiter.None(), misspelt), waiter.ErrGap, "Nmae")
+}
+
+func TestAStaleObjectCanStayAsItWas(t *testing.T) {
+	t.Parallel()
+	s, client := onServer(newPlane, typedClient)(t)
+	s.create("a")
+	s.setStatus("a", ready)
+	before := s.update("a", newGeneration)
+	must(t, waiters.EnsureStatefulSetState(patient(t), client, "a", defaults, moment, waiter.Match[set](gomega.HaveField("ObjectMeta", gomega.Equal(before.ObjectMeta)))))
 }

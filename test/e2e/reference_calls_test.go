@@ -129,7 +129,7 @@ func addHelpers[T waiter.Object, L runtime.Object](m *modelCalls, h helpers[T, L
 		m.add("Observer.Await "+f.name, m.one(f.subject), observing(h, client, name, func(ctx context.Context, o *waiter.Observer[T]) error {
 			return errOf(o.Await(ctx, f.condition))
 		}))
-		never := reference.Claim{Quantifier: reference.None, Names: []string{name}, Subject: f.subject}
+		never := reference.Claim{Quantifier: reference.None, Names: []string{name}, Subject: f.subject, OfHistory: true}
 		m.addEnsure("Never "+f.name, never, observing(h, client, name, func(ctx context.Context, o *waiter.Observer[T]) error {
 			time.Sleep(modelPeriod) // The time for which it is to claim that.
 			return o.Never(ctx, f.condition)

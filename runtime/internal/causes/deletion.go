@@ -76,27 +76,34 @@ func (s *search) blockingDependents(owner types.UID, depth int) (reason string, 
 }
 
 // describeOwners says why the garbage collector has not deleted an object, which it does once all its owners are gone.
-func (s *search) describeOwners(subject Subject) string {
+func (s *search) describeOwners(subject Subject) (reason string, warned []*node) {
 	var gone []string
 	for _, ref := range subject.Owners[:min(len(subject.Owners), maxSiblings)] {
 		name := ref.Kind + " " + ref.Name
 		kind := Kind{GroupVersionKind: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)}
 		if kind.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
-			return "it goes with its owner, " + name
+			return "it goes with its owner, " + name, nil
 		}
 		owners := s.start(kind, query{namespace: subject.Namespace, fields: fields.OneTermEqualSelector(metav1.ObjectNameField, ref.Name).String()})()
 		switch found := owners.find(func(obj object.Object) bool { return obj.GetName() == ref.Name && obj.GetUID() == ref.UID }); {
 		case len(found) == 0 && owners.isWhole:
 			gone = append(gone, "its owner, "+name+", is gone")
 		case len(found) == 0:
-			return "it goes with its owner, " + name + "; if that is gone, " + noCollector
+			return "it goes with its owner, " + name + "; if that is gone, " + noCollector, nil
 		case slices.Contains(found[0].GetFinalizers(), metav1.FinalizerDeleteDependents) && found[0].GetDeletionTimestamp() != nil:
 			gone = append(gone, "its owner, "+name+", is being deleted in the foreground")
-		default:
-			return "its owner, " + name + ", is still there: " + describeRemaining(found[0])
+		case found[0].GetDeletionTimestamp() != nil:
+			return "its owner, " + name + ", is still there: " + describeRemaining(found[0]), nil
+		default: // Its controller may be the one to delete the object.
+			owner := newNode(found[0])
+			if s.addWarnings(owner); owner.events == nil {
+				return "", nil
+			}
+			owner.reason = "owns " + subject.Kind + " " + subject.Name
+			return "", []*node{owner}
 		}
 	}
-	return strings.Join(gone, "; ") + "; " + noCollector
+	return strings.Join(gone, "; ") + "; " + noCollector, nil
 }
 
 // addHoldUps adds what an object's own kind holds up its deletion with, beside finalizers.

@@ -18,6 +18,8 @@ func isUntouched(i item) bool {
 	return isWaiting && source.IsBuiltIn(i.kind.Group) && status.Read(i.Object).Staleness().Kind == verdict.EmptyStatus
 }
 
+const noStatus = "no status"
+
 // testBed collects the objects that no controller has touched. On envtest that is so whether a test
 // passes or fails, so they are not told as causes.
 type testBed struct{ nodes []*node }
@@ -26,11 +28,17 @@ type testBed struct{ nodes []*node }
 func (b *testBed) setAside(nodes []*node) []*node {
 	return slices.DeleteFunc(nodes, func(n *node) bool {
 		n.children = b.setAside(n.children)
-		if n.standing != untouched || len(n.events)+len(n.children) > 0 {
+		switch {
+		case n.standing != untouched:
 			return false
+		case len(n.events)+len(n.children) == 0:
+			b.nodes = append(b.nodes, n)
+			return true
+		case n.reason == noStatus: // Only what has been found about it is a cause.
+			b.nodes = append(b.nodes, &node{kind: n.kind, name: n.name, reason: n.reason, count: n.count})
+			n.reason = ""
 		}
-		b.nodes = append(b.nodes, n)
-		return true
+		return false
 	})
 }
 

@@ -79,7 +79,7 @@ func (s *search) explainSubject(subject Subject) *node {
 	case subject.Terminating && slices.Contains(subject.Finalizers, metav1.FinalizerOrphanDependents):
 		n.reason = "it waits for its dependents to be orphaned; " + noCollector
 	case !subject.Terminating && len(subject.Owners) > 0:
-		n.reason = s.describeOwners(subject)
+		n.reason, n.children = s.describeOwners(subject)
 	case !known && subject.Namespace == "" && slices.Contains(ownsNothing, subject.Kind):
 	case !known && subject.Terminating:
 		// An operator's finalizer often waits for what the operator has deleted.
@@ -251,7 +251,7 @@ func (s *search) explainUnready(n *node, i item, depth int) {
 		return
 	}
 	if n.standing == untouched {
-		n.reason = "no status"
+		n.reason = noStatus
 	}
 	defer func(outer string) { s.labels = outer }(s.labels)
 	s.labels = s.labelsBelow(i)

@@ -43,6 +43,7 @@ func containerProblems(pod *corev1.Pod, withLogs bool) []problem {
 			p.text = role + c.Name + " " + p.text
 			p.likeness = c.Name + " " + p.likeness
 			p.container = c.ContainerStatus
+			p.restarts = c.RestartCount
 			problems = append(problems, p)
 		}
 		isDone := c.isInit && c.State.Terminated != nil && c.State.Terminated.ExitCode == 0 || c.isSidecar && (c.Ready || c.Started != nil && *c.Started)
@@ -75,7 +76,7 @@ func (c container) problem(isItsTurn bool) problem {
 	p := c.state(isInitializing)
 	p.likeness = WithoutName(p.text, c.pod.Name)
 	if last := c.LastTerminationState.Terminated; last != nil {
-		p.gravity = crashed
+		p.gravity = min(p.gravity, recovered)
 		p.text += "; last exit " + c.describeExit(last)
 		p.likeness += fmt.Sprint(last.ExitCode, last.Reason)
 	}

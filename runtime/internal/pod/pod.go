@@ -28,6 +28,7 @@ type Trouble struct {
 type problem struct {
 	gravity        gravity
 	text, likeness string
+	restarts       int32
 	// container is nil for a problem of the Pod itself.
 	container *corev1.ContainerStatus
 }
@@ -39,6 +40,8 @@ const (
 	ofPod gravity = iota
 	crashed
 	cannotStart
+	// recovered is a container that runs again after a crash, which another may have caused.
+	recovered
 	unready
 	// stopped is a container that was told to end, as a sidecar is once the others have.
 	stopped
@@ -58,7 +61,9 @@ func Describe(pod *corev1.Pod, withLogs bool) Trouble {
 	case len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) == 0:
 		return waitingFor("scheduled, but not started by the kubelet yet", pod.Status.StartTime == nil)
 	}
-	slices.SortStableFunc(problems, func(a, b problem) int { return cmp.Compare(a.gravity, b.gravity) })
+	slices.SortStableFunc(problems, func(a, b problem) int {
+		return cmp.Or(cmp.Compare(a.gravity, b.gravity), cmp.Compare(b.restarts, a.restarts))
+	})
 	var texts, likenesses []string
 	for _, p := range problems {
 		texts = append(texts, p.text)

@@ -111,6 +111,9 @@ func AsItStands(obj object.Object) object.Object {
 // IsAsItStands reports whether [AsItStands] has marked obj.
 func IsAsItStands(obj object.Object) bool { return obj.GetSelfLink() == asItStands }
 
+// MarkedForNothing returns a copy that differs from obj where that of [AsItStands] does, to no effect.
+func MarkedForNothing(obj object.Object) object.Object { return marked(obj, "waiter-gen:") }
+
 // Withheld returns a copy of an object's metadata that says that the object has a status too.
 func Withheld(metadata object.Object) object.Object { return marked(metadata, withheld) }
 

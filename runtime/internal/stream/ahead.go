@@ -27,6 +27,10 @@ func (s *Stream) runAhead(parent context.Context, yield func(Change) bool) error
 	result := source.Start(context.WithoutCancel(ctx), func() (struct{}, error) {
 		defer close(ended)
 		return struct{}{}, s.run(ctx, func(change Change) bool {
+			if change.Type == CaughtUp && change.Ticket >= s.lateUntil.Load() {
+				s.lateUntil.Store(0)
+			}
+			change.Behind = s.lateUntil.Load() != 0
 			if q.push(change); change.Type == Listed {
 				pauseOnce()
 			}
@@ -53,7 +57,7 @@ func (s *Stream) runAhead(parent context.Context, yield func(Change) bool) error
 				}
 				continue
 			case <-time.After(time.Until(nextTick)):
-				change = Change{Type: Tick, Behind: !s.isWatching.Load()}
+				change = Change{Type: Tick, Behind: !s.isWatching.Load() || s.lateUntil.Load() != 0}
 			}
 		}
 		if !yield(change) {
@@ -65,6 +69,14 @@ func (s *Stream) runAhead(parent context.Context, yield func(Change) bool) error
 		if change.Obj != nil || change.Type == Listed || change.Type == Tick {
 			nextTick = time.Now().Add(s.config.PollInterval)
 		}
+	}
+}
+
+// noteLateWatch makes what a late watch replays count as Behind, until the stream has caught up. A period needs
+// every version instead, and ends with a catch-up of its own.
+func (s *Stream) noteLateWatch() {
+	if s.config.RunAhead && !s.config.KeepHistory && time.Since(s.position.confirmed) > s.config.PollInterval {
+		s.lateUntil.Store(s.catchUp.request(State))
 	}
 }
 
@@ -113,7 +125,7 @@ func (q *backlog) pop(maxAge time.Duration) (Change, bool) {
 	if next.Obj != nil {
 		q.versions--
 	}
-	next.Behind = q.versions > 0 && time.Since(next.at) > maxAge
+	next.Behind = next.Behind || q.versions > 0 && time.Since(next.at) > maxAge
 	return next.Change, true
 }
 

@@ -44,7 +44,7 @@ type Change struct {
 	// list do. The selection as a whole should not be judged until the rest have come.
 	Partial bool
 	// Behind, with Config.RunAhead, says that the objects delivered so far may no longer be the present ones: this
-	// change is older than PollInterval and a newer one waits, or it is a Tick while no watch is open.
+	// change is older than PollInterval and a newer one waits, a late watch has replayed it, or it is a Tick while no watch is open.
 	Behind bool
 	// ReplacedBy is set on Deleted if the name is known to have passed to another object.
 	ReplacedBy types.UID

@@ -82,6 +82,12 @@ func (f *Filter) InOneNamespace() { f.oneNamespace = true }
 // Names returns the selected names, sorted and without repeats.
 func (f *Filter) Names() []string { return sets.List(f.names) }
 
+// Selects reports whether obj is known to be selected.
+func (f *Filter) Selects(obj object.Object) bool {
+	selected, _ := f.matches(obj, true) // That gives no error.
+	return selected
+}
+
 // matches reports whether obj is selected. If a server has already chosen obj, fields that
 // obj lacks are left to it: servers compute some, such as a Job's status.successful.
 func (f *Filter) matches(obj object.Object, chosenByServer bool) (bool, error) {

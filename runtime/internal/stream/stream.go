@@ -51,6 +51,8 @@ type Stream struct {
 	// watched is set once a watch has been open, and polling once Polling has been delivered.
 	watched, polling bool
 	isWatching       atomic.Bool
+	// lateUntil is the ticket that ends what a late watch replays, or zero (ahead.go).
+	lateUntil atomic.Uint64
 	// At most one of these is set, once the client is known to be one or the other (cached.go).
 	isFake, leftCache bool
 

@@ -70,6 +70,7 @@ func (s *Stream) follow(ctx context.Context, events *eventSource) error {
 	s.watched = true
 	s.isWatching.Store(true)
 	defer s.isWatching.Store(false)
+	s.noteLateWatch()
 	s.emit(Change{Type: Watching})
 	opened := time.Now()
 	from := s.position.resourceVersion

@@ -90,6 +90,8 @@ type Claim struct {
 	Incarnation int
 	// Period is for how long it has held, if not just for a moment.
 	Period time.Duration
+	// OfHistory says that it is only about the versions that there were, as Never is, and so awaits no controller.
+	OfHistory bool
 	// From and To are when the call began and ended.
 	From, To time.Time
 }
@@ -159,14 +161,18 @@ func (l Log) MayPass(c Claim, allowed Allowance) bool {
 	if allowed.CacheLag {
 		c.From = time.Time{}
 	}
+	trustedSince := len(l)
+	if c.OfHistory {
+		trustedSince = -1
+	}
 	for first := range l {
-		if l.overlap(c, first, first) < 0 || c.judge(l[first].World, len(l)) != Yes {
+		if l.overlap(c, first, first) < 0 || c.judge(l[first].World, len(l)) != Yes && !c.OfHistory {
 			continue
 		}
 		// A period begins and ends on a yes. Between them a doubt may come, but no break.
 		for last := first; last < len(l) && !l.isBroken(c, allowed, first, last); last++ {
 			isLongEnough := l.overlap(c, first, last) >= c.Period || allowed.CacheLag
-			if isLongEnough && l.overlap(c, last, last) >= 0 && c.judge(l[last].World, len(l)) == Yes {
+			if isLongEnough && l.overlap(c, last, last) >= 0 && c.judge(l[last].World, trustedSince) == Yes {
 				return true
 			}
 		}
