@@ -17,6 +17,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"go.uber.org/goleak"
 	"k8s.io/client-go/rest"
@@ -293,4 +295,57 @@ func TestOtherPackagesLinkNoneOfIt(t *testing.T) {
 			t.Errorf("%s is linked", name)
 		}
 	}
+}
+
+func TestLongPollIsNotDecodedWhole(t *testing.T) {
+	const reads, items = 200, 500
+	for name, c := range map[string]struct {
+		versionAt func(read int) int
+		want      string
+	}{
+		"one change":      {func(read int) int { return 1000 + min(read/7, 1) }, "as read: "},
+		"constant change": {func(read int) int { return 1000 + read }, "earlier reads, to save time"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j, test := start("test", journal.Options{})
+			var others strings.Builder
+			for i := range items {
+				fmt.Fprintf(&others, `, {"metadata": {"name": "%d", "uid": "%[1]d", "resourceVersion": "1"}, "spec": {"nodeName": %q}}`, i, strings.Repeat("n", 150))
+			}
+			for read := range reads {
+				list := fmt.Sprintf(`{"kind": "PodList", "metadata": {"resourceVersion": "%d"}, "items": [{"metadata": {"name": "a", "uid": "a", "resourceVersion": "%d"}, "spec": {"priority": %[2]d}}%s]}`,
+					1000+read, c.versionAt(read), &others)
+				send(j.ForTest(answering(http.StatusOK, func(req *http.Request) io.Reader {
+					if req.URL.Query().Has("limit") {
+						return strings.NewReader(`{}`)
+					}
+					return strings.NewReader(list)
+				})), http.MethodGet, pods, "")
+			}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			report := test.fail()
+			runtime.ReadMemStats(&after)
+			contains(t, report, "200 times", "501 found", c.want)
+			// To decode one item takes more than 20.
+			if allocations := after.Mallocs - before.Mallocs; allocations > 15*reads*items {
+				t.Errorf("the report took %d allocations", allocations)
+			}
+		})
+	}
+}
+
+func TestNoSilenceBeforeThereWasTimeToReact(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for wait, want := range map[time.Duration]bool{199 * time.Millisecond: false, 200 * time.Millisecond: true} {
+			j, test := start("test", journal.Options{})
+			config := answering(http.StatusCreated, saying(`{"kind": "Pod", "metadata": {"name": "a", "namespace": "shop", "uid": "1"}}`))
+			j.For("operator", config)
+			send(j.ForTest(config), http.MethodPost, pods, "")
+			time.Sleep(wait)
+			if report := test.fail(); strings.Contains(report, "silence") != want {
+				t.Error(report)
+			}
+		}
+	})
 }

@@ -59,7 +59,7 @@ func TestPlantedFaults(t *testing.T) {
 			s.makeReady(2)
 			s.untilOrders(func(db *dbv1.Database) bool { return db.Status.ReadyMembers == 1 })
 			pollOrders(s)
-		}, `polled: .*Available=False \(Starting: 1 of 2 are up\); status.readyMembers 1$`},
+		}, `polled: .*Available=False \(Starting: 1 of 2 are up\); status.readyMembers=1$`},
 
 		{missingWatch, func(s *scene) {
 			s.createOrders(2)
@@ -88,10 +88,10 @@ func TestPlantedFaults(t *testing.T) {
 		}, `polled: .*: terminating, held by finalizers example.com/backup`},
 
 		{wrongStatusWrite, createAndPoll(3),
-			`refused: operator, .*: update Database orders: accepted without its status, which only a write to the status subresource changes$`},
+			`ignored: operator, .*: update Database orders: accepted without its status, which only a write to the status subresource changes$`},
 
 		{fieldNotInCRD, createAndPoll(4),
-			`refused: operator, .*: patch status of Database orders: accepted without status.endpoint, which the CRD may lack$`},
+			`ignored: operator, .*: patch status of Database orders: accepted without status.endpoint, which the CRD may lack$`},
 
 		{staleWrite, createAndPoll(9),
 			`refused: operator, \d+ times: update status of Database orders: conflict`},
@@ -150,7 +150,7 @@ func TestOperatorThatWasNeverStarted(t *testing.T) {
 	s.must(err)
 	s.createOrders(2)
 	s.pollObject(&dbv1.Database{}, "orders")
-	s.fail().leadsWith(`silence: operator wrote nothing .* \(creates Database orders: spec.members 2\); it has never made a request$`)
+	s.fail().leadsWith(`silence: operator wrote nothing .* \(creates Database orders: spec.members=2\); it has never made a request$`)
 }
 
 func TestManagersClient(t *testing.T) {
@@ -183,7 +183,7 @@ func TestReconcileCalledByTheTest(t *testing.T) {
 	s.must(s.client.Get(s.Context(), s.key("orders"), &dbv1.Database{}))
 	report := s.fail()
 	report.leadsWith(`polled: +Database shop/orders, once: Available=False`)
-	report.has(`operator +creates StatefulSet orders: spec.replicas 2$`)
+	report.has(`operator +creates StatefulSet orders: .*spec.replicas=2`)
 }
 
 func TestRootCausesOfWhatWasPolled(t *testing.T) {
@@ -199,7 +199,7 @@ func TestRootCausesOfWhatWasPolled(t *testing.T) {
 	s.pollObject(members, "orders")
 	report := s.fail()
 	report.leadsWith(`Pod orders-0: .*no memory`)
-	report.has(`~\S+ backstage +creates Pod orders-0$`)
+	report.has(`~\S+ backstage +creates Pod orders-0`)
 }
 
 func TestChangesAreToldOfWhoeverMadeThem(t *testing.T) {
@@ -212,7 +212,7 @@ func TestChangesAreToldOfWhoeverMadeThem(t *testing.T) {
 	s.scaleOrders(3) // Its answer is the first to show the other two.
 	s.scaleOrders(3)
 	report := s.fail()
-	report.has(`backstage +Database orders: status.readyMembers 2, metadata.labels.tier gold$`)
+	report.has(`backstage +Database orders: status.readyMembers=2, metadata.labels.tier=gold$`)
 	report.has(`test +Database orders: spec.members 2 → 3, generation 2$`)
 	report.has(`test +writes Database orders, which changes nothing$`)
 }
@@ -253,13 +253,13 @@ func TestWhatWasOvercomeIsOnlyCounted(t *testing.T) {
 	}
 	report := s.fail()
 	report.lacks(`refused`)
-	report.has(`overcome: conflict once, "already exists" once$`)
+	report.has(`routine refusals: conflict once, "already exists" once$`)
 }
 
 func TestLongHistoryIsCutFromTheStart(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, journal.Options{})
-	other := newClient(t, s.journal.For("operator", plane.Config()))
+	other := s.clientFor("operator")
 	write := func(c client.Client, name string) {
 		s.must(c.Create(s.Context(), &corev1.ConfigMap{ObjectMeta: s.meta(name)}))
 		s.must(c.Patch(s.Context(), &corev1.ConfigMap{ObjectMeta: s.meta(name)}, mergePatch(`{"data": {%q: "x"}}`, name)))

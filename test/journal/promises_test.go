@@ -26,6 +26,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/yaml"
 
 	"github.com/waiter-gen/waiter-gen/runtime/diagnose"
@@ -145,6 +146,32 @@ func TestNothingSecret(t *testing.T) {
 	}
 }
 
+// The Secret has not passed through the journal, so its value cannot be looked for.
+func TestObjectsThatOnlyTheJournalRead(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := newScene(t, journal.Options{Dir: dir})
+	db := &dbv1.Database{ObjectMeta: s.meta("orders")}
+	db.Annotations = map[string]string{"owner": "the shop's team"}
+	s.must(s.client.Create(s.Context(), db))
+	s.must(s.backstage.Patch(s.Context(), db, mergePatch(`{"metadata": {"annotations": {"copy": "hunter2"}}}`)))
+	members, settings := newStatefulSet(s.namespace, "orders", 1), &corev1.ConfigMap{ObjectMeta: s.meta("orders"), Data: map[string]string{"password": "hunter2"}}
+	members.Spec.Template.Annotations = map[string]string{"copy": "hunter2"}
+	members.Spec.Template.Spec.Containers[0].Args = []string{"--password=hunter2"}
+	members.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "PASSWORD", Value: "hunter2"}}
+	for _, child := range []client.Object{members, settings} {
+		s.must(controllerutil.SetControllerReference(db, child, scheme))
+		s.must(s.backstage.Create(s.Context(), child))
+	}
+	report := s.fail()
+	report.has(`backstage +Database orders: metadata.annotations.copy=\(hidden-\d\)$`)
+	files := savedFiles(t, dir)
+	require.Contains(t, files[t.Name()+"/StatefulSet.yaml"], "name: PASSWORD")
+	for name, content := range files {
+		require.NotContains(t, content, "hunter2", name)
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -232,14 +259,14 @@ func TestWaitersOwnWaits(t *testing.T) {
 		})
 	require.Error(t, err)
 	report := s.fail()
-	report.leadsWith(`polled: +StatefulSet shop/orders, watched for \S+: .*replicas 1`)
+	report.leadsWith(`polled: +StatefulSet shop/orders, watched for \S+: .*replicas=1`)
 	report.lacks(`Pod list|Event list`)
 }
 
 func TestLeasesAreLeftOut(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, journal.Options{})
-	s.must(newClient(t, s.journal.For("operator", plane.Config())).Create(s.Context(), &coordinationv1.Lease{ObjectMeta: s.meta("leader")}))
+	s.must(s.clientFor("operator").Create(s.Context(), &coordinationv1.Lease{ObjectMeta: s.meta("leader")}))
 	s.createOrders(1)
 	s.fail().lacks(`Lease`)
 }
@@ -247,9 +274,10 @@ func TestLeasesAreLeftOut(t *testing.T) {
 func TestEarlierTestsAreLeftOut(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, journal.Options{})
-	operator := newClient(t, s.journal.For("operator", plane.Config()))
+	operator := s.clientFor("operator")
 	old := newNamespace(t, s.backstage)
 	s.must(s.client.Create(s.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: old, Name: "leftover"}}))
+	require.Error(t, operator.Create(s.Context(), newStatefulSet(old, "leftover", -1)))
 	s.createOrders(2)
 	require.Empty(t, s.doomed.end())
 
@@ -259,7 +287,7 @@ func TestEarlierTestsAreLeftOut(t *testing.T) {
 	report := s.fail()
 	report.lacks(`leftover|creates Database`)
 	report.has(`test +Database orders: spec.members 2 → 3`) // The earlier test has left the version to compare with.
-	report.has(`left out: 1 request in namespaces that only earlier tests used`)
+	report.has(`left out: 1 request outside this test's namespaces, 1 of them refused`)
 }
 
 func TestBrokenServerCostsOneLine(t *testing.T) {

@@ -92,6 +92,11 @@ func newNamespace(t require.TestingT, c client.Client) string {
 	return namespace.Name
 }
 
+// clientFor returns the client of an actor that the real test plays.
+func (s *scene) clientFor(actor string) client.Client {
+	return newClient(s, s.journal.For(actor, plane.Config()))
+}
+
 func (s *scene) must(err error) {
 	s.Helper()
 	require.NoError(s, err)
@@ -199,7 +204,7 @@ func (s *scene) fail() reportText {
 func (s *scene) read(log string) reportText {
 	s.Helper()
 	s.Log(log)
-	require.Regexp(s, `^What happened, up to the failure at \+\d+\.\ds:`, log)
+	require.Regexp(s, `^What happened, up to the failure (at|between \S+ and) \+\d+\.\ds:`, log)
 	require.LessOrEqual(s, len(strings.Split(log, "\n")), 40)
 	return reportText{s.T, strings.ReplaceAll(log, s.namespace, "shop")}
 }

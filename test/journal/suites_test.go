@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -108,7 +109,7 @@ func showsTheMomentOfFailure(t *testing.T, reports map[string]reportText, names 
 		report := reports[name]
 		report.leadsWith(`polled: +Database \S+/` + name + `, \d+ times`)
 		report.leadsWith(`Warning Broken.*: ` + name + ` is broken`)
-		report.lacks(`deletes|terminating|is gone|Pod list|note:`)
+		report.lacks(`deletes|terminating|is gone|unset|Pod list|note:`)
 		for _, other := range names {
 			if other != name {
 				report.lacks(other)
@@ -153,10 +154,24 @@ func TestGinkgo(t *testing.T) {
 			ginkgo.AfterEach(func() { cleanUp(c, namespace) })
 			ginkgo.It("fails", func(ctx context.Context) { neverReady(ctx, create("afterwards")) })
 		})
+		ginkgo.Context("with a clean-up that goes past the journal", func() {
+			var db *dbv1.Database
+			ginkgo.AfterEach(func(ctx context.Context) {
+				_ = backstage.Delete(ctx, db)
+				var operator sync.WaitGroup
+				operator.Go(func() { _ = newClient(t, j.For("operator", cfg)).Patch(ctx, db, mergePatch(`{"metadata": {"finalizers": null}}`)) })
+				operator.Wait()
+			})
+			ginkgo.It("fails", func(ctx context.Context) {
+				db = create("bypassed")
+				gomega.Expect(c.Patch(ctx, db, mergePatch(`{"metadata": {"finalizers": [%q]}}`, finalizer))).To(gomega.Succeed())
+				neverReady(ctx, db)
+			})
+		})
 		gomega.RegisterFailHandler(ginkgo.Fail)
 		ginkgo.RunSpecs(t, "failing")
 	})
-	showsTheMomentOfFailure(t, reports, "deferred", "registered", "overdue", "afterwards")
+	showsTheMomentOfFailure(t, reports, "deferred", "registered", "overdue", "afterwards", "bypassed")
 }
 
 func TestParallelTests(t *testing.T) {
@@ -252,7 +267,7 @@ func TestOperatorInAnotherProcess(t *testing.T) {
 		report := s.fail()
 		report.leadsWith(`the status is stale \(generation 2, observed 1\)`)
 		report.leadsWith(`silence: no change by anyone else was seen .* after the test's last write \(Database orders: spec.members 2 → 3`)
-		report.has(`db-operator +creates StatefulSet orders: spec.replicas 2$`)
+		report.has(`db-operator +creates StatefulSet orders: .*spec.replicas=2`)
 		report.has(`db-operator +Database orders: Available=False \(Starting\), observed 1, metadata.finalizers`)
 	})
 }
