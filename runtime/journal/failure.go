@@ -43,14 +43,15 @@ func (j *Journal) start(tb report.TB, namespaces []string) *test {
 		TB: tb, name: tb.Name(), log: j.log, inGinkgo: traffic.WhoCalls(context.Background()).InGinkgo,
 		scope: account.Test{Start: time.Now(), Namespaces: slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool { return name == "" })},
 	}
+	t.scope.LastPassing = t.scope.Start
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, other := range j.running {
 		// A subtest's requests are also its parent's.
 		if !strings.HasPrefix(t.name+"/", other.name+"/") {
-			t.scope.Overlapped = true
 			other.mu.Lock()
-			other.scope.Overlapped = true
+			t.scope.Overlap(other.scope)
+			other.scope.Overlap(t.scope)
 			other.mu.Unlock()
 		}
 	}
@@ -86,8 +87,9 @@ func (t *test) failureBefore(e *traffic.Exchange, caller traffic.Caller) *failur
 		// Ginkgo changes a spec's state without a lock, so only the spec's own goroutine may ask.
 	case caller.OnTest && caller.Panicking, t.Failed():
 		t.markFailure()
-	case caller.OnTest:
-		t.failure = nil // It has recovered from a panic, or this is its next attempt.
+	case caller.OnTest, t.failure == nil:
+		t.failure = nil // It may have recovered from a panic, or this may be its next attempt.
+		t.scope.LastPassing = time.Now()
 	}
 	return t.failure
 }
@@ -127,7 +129,10 @@ func (t *test) report(dir string) string {
 	var text string
 	fault := f.fault
 	if fault == nil {
-		fault = unlessItPanics(func() { text = f.account.Report(save(f.account, dir, t.name)) })
+		fault = unlessItPanics(func() {
+			f.account.Conclude()
+			text = f.account.Report(save(f.account, dir, t.name))
+		})
 	}
 	if fault != nil {
 		return fault.Error()

@@ -109,7 +109,10 @@ func showsTheMomentOfFailure(t *testing.T, reports map[string]reportText, names 
 		report := reports[name]
 		report.leadsWith(`polled: +Database \S+/` + name + `, \d+ times`)
 		report.leadsWith(`Warning Broken.*: ` + name + ` is broken`)
-		report.lacks(`deletes|terminating|is gone|unset|Pod list|note:`)
+		report.lacks(`deletes|terminating|is gone|unset|Pod list`)
+		if name != "bypassed" {
+			report.lacks(`note:`)
+		}
 		for _, other := range names {
 			if other != name {
 				report.lacks(other)
@@ -159,7 +162,9 @@ func TestGinkgo(t *testing.T) {
 			ginkgo.AfterEach(func(ctx context.Context) {
 				_ = backstage.Delete(ctx, db)
 				var operator sync.WaitGroup
-				operator.Go(func() { _ = newClient(t, j.For("operator", cfg)).Patch(ctx, db, mergePatch(`{"metadata": {"finalizers": null}}`)) })
+				operator.Go(func() {
+					_ = newClient(t, j.For("operator", cfg)).Patch(ctx, db, mergePatch(`{"metadata": {"finalizers": null}}`))
+				})
 				operator.Wait()
 			})
 			ginkgo.It("fails", func(ctx context.Context) {

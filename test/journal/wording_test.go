@@ -66,7 +66,9 @@ func TestAcceptedLaterMeansTheSameWrite(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, journal.Options{})
 	operator, members := s.clientFor("operator"), newStatefulSet(s.namespace, "orders", 1)
-	label := func() error { return operator.Patch(s.Context(), members, mergePatch(`{"metadata": {"labels": {"a": "b"}}}`)) }
+	label := func() error {
+		return operator.Patch(s.Context(), members, mergePatch(`{"metadata": {"labels": {"a": "b"}}}`))
+	}
 	require.Error(t, label())
 	s.must(operator.Create(s.Context(), members))
 	for range 3 {

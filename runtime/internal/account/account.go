@@ -34,6 +34,13 @@ type Account struct {
 	home string
 
 	calls []*call
+	// outside has the exchanges during the test that are not its own. refusedOutside are those of them that it may have caused.
+	outside        []*traffic.Exchange
+	refusedOutside []*call
+	surveyed       []*call
+	// deletedSince names what the survey found deleted, and the traffic does not account for.
+	deletedSince []string
+
 	polls []*poll
 	lives []*life
 	byUID map[types.UID]*life
@@ -48,7 +55,7 @@ type Account struct {
 	notes  []string
 }
 
-// New works out what happened up to the snapshot. It reads from the server, so the test's clean-up
+// New gathers what happened up to the snapshot. It reads from the server, so the test's clean-up
 // should wait for it.
 func New(test Test, log *traffic.Log, snapshot traffic.Snapshot) *Account {
 	a := &Account{
@@ -61,30 +68,38 @@ func New(test Test, log *traffic.Log, snapshot traffic.Snapshot) *Account {
 			a.ours.Insert(e.Manager)
 		}
 	}
-	earlier, during := a.selectExchanges()
 	d := newDecoder(a)
+	earlier, during := a.selectExchanges(d)
 	for _, e := range during {
-		a.calls = append(a.calls, d.decode(e))
+		a.calls = append(a.calls, newCall(e))
 	}
 	if namespaces := a.namespaces(); len(namespaces) > 0 {
 		a.home = namespaces[0]
 	}
 	a.polls = lastPolls(a.calls)
+	d.decodeCalls()
+	a.polls = filter(a.polls, a.mayHaveFailed)
+	a.cutCleanUp()
 	baselines := d.baselines(earlier, during)
 
 	ctx, cancel := context.WithTimeout(context.Background(), ReadTimeout)
 	defer cancel()
 	s := a.newSurvey(ctx, d)
 	defer s.close()
-	surveyed := s.run()
-	a.lives, a.byUID = livesOf(slices.Concat(a.calls, a.relevant(surveyed, log.Snapshot())), baselines)
+	a.surveyed = s.run()
+	relevant := a.relevant(a.surveyed, log.Snapshot())
+	a.lives, a.byUID = livesOf(slices.Concat(a.calls, relevant), baselines)
+	a.setAsideDeletions(relevant)
 	a.causes = s.rootCauses(a.subjects())
 	a.unread = s.unread()
+	return a
+}
 
-	a.changes = slices.Concat(a.objectChanges(), a.events(surveyed))
+// Conclude does the work that needs no server. Call it once, before [Account.Report] or [Account.Save].
+func (a *Account) Conclude() {
+	a.changes = slices.Concat(a.objectChanges(), a.events(a.surveyed))
 	slices.SortStableFunc(a.changes, func(x, y change) int { return x.at.Compare(y.at) })
 	a.noteWhatIsMissing()
-	return a
 }
 
 // kindOf falls back on the resource's name, for one that the server has never had an object of.

@@ -40,7 +40,7 @@ func (a *Account) written() []*life {
 	lastWrite := map[*life]sighting{}
 	for _, l := range a.lives {
 		obj := l.latest()
-		if obj == nil || l.isGone() || l.target.Is("namespaces") && obj.GetDeletionTimestamp() == nil || describeState(obj) == exists ||
+		if obj == nil || l.isGone() || l.absent && isTerminating(obj) || l.target.Is("namespaces") && obj.GetDeletionTimestamp() == nil || describeState(obj) == exists ||
 			slices.ContainsFunc(polled, func(other object) bool { return other.GetUID() == obj.GetUID() }) {
 			continue
 		}

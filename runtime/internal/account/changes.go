@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/traffic"
 )
@@ -38,6 +39,8 @@ type change struct {
 	action    action
 	target    traffic.Target
 	details   []string
+	// spec is that of a new object.
+	spec any
 	// shape is alike for the turns of a loop.
 	shape string
 	// write is nil for a change that was only seen in a read.
@@ -91,14 +94,18 @@ func (a *Account) changesOf(l *life) []change {
 	var changes []change
 	// known has the previous version in each API version, since those cannot be compared with each other.
 	known := map[string]object{}
-	// unseenWriter made a write that was not answered with the object. It is taken to have made what is found next.
-	var unseenWriter string
+	// unseenAt is the index of a write that was not answered with its effect. It is taken to have made what is found next.
+	unseenAt := -1
 	for i, s := range l.sightings {
 		c := change{at: s.at, actor: s.Actor, target: l.target}
 		if s.Verb.Writes() {
 			c.write = s.call
 		}
 		var before object
+		var unseen *change
+		if s.object != nil && unseenAt >= 0 && (s.Start.After(changes[unseenAt].write.End) || revision(s.object) > l.sightings[i-1].order) {
+			unseen, unseenAt = &changes[unseenAt], -1
+		}
 		if s.object != nil {
 			c.revision = revision(s.object)
 			before = known[s.object.GetAPIVersion()]
@@ -111,7 +118,6 @@ func (a *Account) changesOf(l *life) []change {
 		case c.write == nil && s.gone:
 			c.action = vanishes
 			c.actor = stranger
-			c.estimated = s.surveyed
 			changes = append(changes, c)
 		case c.write == nil && before == nil:
 			if i == 0 && l.baseline == nil && a.isDuringTest(s.object.GetCreationTimestamp().Time) {
@@ -119,28 +125,28 @@ func (a *Account) changesOf(l *life) []change {
 			}
 		case c.write == nil && before.GetResourceVersion() == s.object.GetResourceVersion():
 		case c.write == nil:
-			changes = append(changes, a.byOutsiders(c, s, l.sightings[i-1].at, differences(before, s.object), unseenWriter)...)
-			unseenWriter = ""
+			changes = append(changes, a.byOutsiders(c, s, l.sightings[i-1].at, differences(before, s.object), unseen)...)
 		case s.Verb == traffic.Delete:
 			c.action = deletes
 			if !s.gone && s.object != nil && !l.target.Is("namespaces") {
-				c.details = []string{describeDeletion(s.object)}
+				c.details = nonEmpty(describeDeletion(s.object))
+			}
+			if s.Name == "" {
+				unseenAt = len(changes)
 			}
 			changes = append(changes, c)
 		case s.Code == http.StatusCreated && s.Subresource == "":
-			c.action = creates
-			c.details = describeSpec(s.object, s.sent)
-			changes = append(changes, c)
+			changes = append(changes, c.creating(s.object, s.sent))
 		case before == nil:
 			c.action = writesUnseen
 			c.target.Subresource = s.Subresource
 			c.details = describeSent(s.call)
 			changes = append(changes, c)
 			if s.object == nil {
-				unseenWriter = s.Actor
+				unseenAt = len(changes) - 1
 			}
 		default:
-			changes = append(changes, a.byWriter(c, s, differences(before, s.object))...)
+			changes = append(changes, a.byWriter(c, s, before, unseen)...)
 		}
 	}
 	return changes
@@ -173,7 +179,6 @@ func (a *Account) creationByOutsider(c change, obj object) change {
 	if missed := a.lastMissed[keyOf(c.target)]; missed.After(after) && missed.Before(c.at) {
 		after = missed
 	}
-	c.action = creates
 	c.at = estimate(obj.GetCreationTimestamp().Time, after, c.at)
 	c.estimated = true
 	c.actor = stranger
@@ -183,65 +188,18 @@ func (a *Account) creationByOutsider(c change, obj object) change {
 			c.actor = cmp.Or(first.name, stranger)
 		}
 	}
-	// What it asked for cannot be told from the defaults, of which this field is the least likely to be one.
-	c.details = describeSpec(obj, &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"replicas": true}}})
+	// What it asked for cannot be told from the defaults, which these fields are the least likely to be.
+	spec, _ := obj.Object["spec"].(map[string]any)
+	return c.creating(obj, &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"replicas": spec["replicas"], "selector": spec["selector"]}}})
+}
+
+func (c change) creating(obj, sent object) change {
+	c.action = creates
+	if obj != nil {
+		c.spec = obj.Object["spec"]
+		c.details = describeSpec(obj, sent)
+	}
 	return c
-}
-
-// byWriter splits what the answer to a write shows. Others may have changed the object since it was last seen.
-func (a *Account) byWriter(c change, s sighting, all []difference) []change {
-	managers := managersOf(s.object)
-	hasStatusSubresource := slices.ContainsFunc(managers, func(m manager) bool { return m.subresource == "status" })
-	var own, others []difference
-	for _, d := range all {
-		outsider, shared := a.outsider(managers, d.path)
-		switch {
-		case d.path[0] == "status" && s.Subresource == "" && hasStatusSubresource,
-			d.path[0] != "status" && d.path[0] != "metadata" && s.Subresource == "status",
-			d.words == "terminating",
-			d.after != nil && outsider.name != "" && !shared:
-			others = append(others, d)
-		default:
-			own = append(own, d)
-		}
-	}
-	seen := c
-	seen.write = nil
-	seen.revision = max(c.revision, 1) - 1
-	changes := a.byOutsiders(seen, s, c.at, others, "")
-	c = c.with(own)
-	if s.gone {
-		c.details = append(c.details, "and so it is gone")
-	}
-	return append(changes, c)
-}
-
-// byOutsiders gives each difference to the manager of its field.
-func (a *Account) byOutsiders(c change, s sighting, lastSeen time.Time, all []difference, unseenWriter string) []change {
-	managers := managersOf(s.object)
-	authorOf := func(d difference) manager {
-		path := d.path
-		if d.isAt("metadata", "generation") {
-			path = []string{"spec"}
-		}
-		author, shared := a.outsider(managers, path)
-		if author.name == "" && !shared && path[0] == "status" { // No one owns a field that has been removed.
-			author, _ = a.outsider(managers, path[:1])
-		}
-		return author
-	}
-	var changes []change
-	for _, group := range groupBy(all, func(d difference) string { return authorOf(d).name }) {
-		author := authorOf(group[0])
-		c := c.with(group)
-		c.actor = cmp.Or(author.name, unseenWriter, stranger)
-		if s.surveyed {
-			c.at = estimate(author.at, lastSeen, a.traffic.At)
-			c.estimated = true
-		}
-		changes = append(changes, c)
-	}
-	return changes
 }
 
 func (c change) with(differences []difference) change {
@@ -249,7 +207,9 @@ func (c change) with(differences []difference) change {
 	if len(differences) == 0 {
 		c.action = changesNothing
 	}
-	c.details = describeDifferences(differences)
+	if c.details = describeDifferences(differences); c.details == nil && c.action == modifies {
+		c.details = []string{"the status gets zero values"}
+	}
 	paths := make([]string, len(differences))
 	for i, d := range differences {
 		paths[i] = strings.Join(d.path, ".")
@@ -259,24 +219,34 @@ func (c change) with(differences []difference) change {
 	return c
 }
 
-// describeSpec gives the top-level fields of a new object that its creator has set. The server's defaults would drown them.
+// describeSpec gives the fields of a new object that its creator has set, since the server's defaults would drown
+// them. Selectors come first, and then what is nearest the top, with numbers before words.
 func describeSpec(obj, sent object) []string {
-	if obj == nil || sent == nil {
+	if sent == nil {
 		return nil
 	}
-	spec, _ := obj.Object["spec"].(map[string]any)
-	asked, _ := sent.Object["spec"].(map[string]any)
-	fields := map[string]any{}
-	for key, value := range spec {
-		switch value.(type) {
-		case map[string]any, []any:
+	fieldsOf := func(obj object) []difference {
+		return appendDifferences(nil, []string{"spec"}, nil, obj.Object["spec"])
+	}
+	asked := sets.New[string]()
+	for _, d := range fieldsOf(sent) {
+		asked.Insert(strings.Join(d.path, "."))
+	}
+	fields := filter(fieldsOf(obj), func(d difference) bool {
+		return asked.Has(strings.Join(d.path, ".")) && d.after != obj.GetName() && (!isEmptyValue(d.after) || d.isAt("spec", "replicas"))
+	})
+	rank := func(d difference) int {
+		switch _, isNumber := d.after.(int64); {
+		case d.isAt("spec", "selector"):
+			return 0
+		case isNumber:
+			return 2*len(d.path) - 1
 		default:
-			if asked[key] != nil && value != "" {
-				fields[key] = value
-			}
+			return 2 * len(d.path)
 		}
 	}
-	return describeDifferences(appendDifferences(nil, []string{"spec"}, nil, fields))
+	slices.SortStableFunc(fields, func(x, y difference) int { return rank(x) - rank(y) })
+	return describeDifferences(fields)
 }
 
 // describeSent gives what a write asked for, where that is short enough to tell something.

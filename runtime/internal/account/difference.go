@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -64,28 +63,38 @@ func (d difference) isAt(path ...string) bool {
 	return len(d.path) >= len(path) && slices.Equal(d.path[:len(path)], path)
 }
 
+// isOfSpec also takes what stands in for a spec, such as a ConfigMap's data.
+func (d difference) isOfSpec() bool { return !d.isAt("metadata") && !d.isAt("status") }
+
 // rank is lower for what tells more.
 func (d difference) rank() int {
 	switch {
 	case d.words == "terminating":
 		return 0
 	case d.isAt("metadata", "generation"):
-		return 5
+		return 7
 	case d.words != "":
 		return 1
 	case d.isTime():
-		return 8
+		return 10
 	case d.before == nil && isZero(d.after):
-		return 7
-	case d.isAt("metadata", "annotations"):
+		return 9
+	case slices.Contains(d.path, "annotations"):
 		return 6
-	case d.path[0] == "metadata":
+	case slices.Contains(d.path, "metadata"):
 		return 4
-	case d.path[0] == "status":
+	case last(d.path) == "message":
+		return 5
+	case d.isAt("status"):
 		return 3
 	default:
 		return 2
 	}
+}
+
+// isNoise is true of what a status has from its start.
+func (d difference) isNoise() bool {
+	return d.isAt("status") && d.words == "" && d.before == nil && (isEmptyValue(d.after) || last(d.path) == "qosClass")
 }
 
 func (d difference) isTime() bool {
@@ -157,18 +166,24 @@ func membersOf(value any) (members map[string]any, ok bool) {
 	return byPlace, true
 }
 
-// describeDifferences puts each into words. The fields of one list entry name it once.
+// describeDifferences puts each into words. A field that follows its sibling has only its last name, as in
+// "spec.selector.app=db, .tier=gold".
 func describeDifferences(differences []difference) []string {
 	var words []string
 	var parent []string
 	for _, d := range differences {
-		path := describePath(d.path)
-		isSibling := len(parent) > 2 && slices.Equal(parent, d.path[:len(d.path)-1])
-		if isSibling && d.words == "" {
-			path = last(d.path)
+		switch {
+		case d.isNoise():
+			continue
+		case d.words != "":
+			words, parent = append(words, d.words), nil
+			continue
+		case len(parent) > 1 && slices.Equal(parent, d.path[:len(d.path)-1]):
+			words = append(words, describePath([]string{"", last(d.path)})+d.describeValues())
+		default:
+			words = append(words, describePath(d.path)+d.describeValues())
 		}
 		parent = d.path[:len(d.path)-1]
-		words = append(words, cmp.Or(d.words, path+" "+d.describeValues()))
 	}
 	return words
 }
@@ -177,17 +192,17 @@ func (d difference) describeValues() string {
 	before, after := describeValue(d.before), describeValue(d.after)
 	switch {
 	case d.after == nil && len(before) < 30:
-		return before + " → unset"
+		return " " + before + " → unset"
 	case d.after == nil:
-		return "removed"
+		return " removed"
 	case d.before == nil && d.isTime():
-		return "set"
+		return " set"
 	case d.before == nil:
-		return after
+		return "=" + after
 	case d.isTime() || before == after:
-		return "changed"
+		return " changed"
 	default:
-		return before + " → " + after
+		return " " + before + " → " + after
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -21,6 +22,8 @@ type life struct {
 	baseline object
 	// sightings are in the order of the versions that they show. None follows the one that shows it gone.
 	sightings []sighting
+	// absent says that the survey did not find it. It may have gone before the failure, or since.
+	absent bool
 }
 
 // sighting is a call that tells something of an object.
@@ -43,7 +46,7 @@ func revision(obj object) uint64 {
 
 // isWholeObject is false for metadata alone, and for a subresource with a kind of its own.
 func isWholeObject(c *call, obj object) bool {
-	return obj.GetUID() != "" && obj.GetKind() != partialKind && c.Subresource != "scale" && c.Subresource != "token"
+	return obj.GetUID() != "" && obj.GetKind() != traffic.PartialKind && c.Subresource != "scale" && c.Subresource != "token"
 }
 
 // latest returns the last version that was seen, or nil.
@@ -76,7 +79,7 @@ func livesOf(calls []*call, baselines map[types.UID]object) (lives []*life, byUI
 	}
 	var objectless []*call
 	for _, c := range calls {
-		if c.IsEvent() || c.IsLease() || c.Verb.Writes() && !c.stored() {
+		if c.IsEvent() || c.IsLease() || c.repeats || c.Verb.Writes() && !c.stored() {
 			continue
 		}
 		objects := filter(c.objects, func(obj object) bool { return isWholeObject(c, obj) })
@@ -88,7 +91,7 @@ func livesOf(calls []*call, baselines map[types.UID]object) (lives []*life, byUI
 			}
 			l.sightings = append(l.sightings, sighting{call: c, at: c.moment(), object: obj, gone: c.removes(obj)})
 		}
-		if c.subject.Name != "" && len(objects) == 0 && (c.stored() || c.foundNothing()) {
+		if c.subject.Name != "" && len(objects) == 0 && (c.stored() || c.showsGone()) {
 			objectless = append(objectless, c)
 		}
 	}
@@ -99,11 +102,6 @@ func livesOf(calls []*call, baselines map[types.UID]object) (lives []*life, byUI
 		}
 		if l != nil {
 			l.sightings = append(l.sightings, sighting{call: c, at: c.moment(), gone: c.foundNothing() || c.Verb == traffic.Delete && c.undecoded == nil})
-		}
-	}
-	for _, c := range calls {
-		if c.surveyed && c.isWhole() && !c.hasMore && c.Name == "" && c.Labels == "" && c.Fields == "" {
-			noteAbsences(lives, c)
 		}
 	}
 	for _, l := range lives {
@@ -120,13 +118,15 @@ func (c *call) moment() time.Time {
 	return c.End
 }
 
-// removes reports whether a write was answered with an object that is no longer stored.
+// removes reports whether a write was answered with an object that is no longer stored. The deletion of a
+// collection is answered with the objects as they were, so for that it is a guess.
 func (c *call) removes(obj object) bool {
 	if !c.Verb.Writes() || c.Code == http.StatusCreated || len(obj.GetFinalizers()) > 0 {
 		return false
 	}
 	if obj.GetDeletionTimestamp() == nil {
-		return c.Verb == traffic.Delete
+		node, _, _ := unstructured.NestedString(obj.Object, "spec", "nodeName")
+		return c.Verb == traffic.Delete && (c.Name != "" || !c.Is("pods") || node == "") // A Pod waits for its kubelet.
 	}
 	grace := obj.GetDeletionGracePeriodSeconds()
 	return !c.Is("namespaces") && (grace == nil || *grace == 0)
@@ -149,26 +149,15 @@ func holderOfName(lives []*life, c *call) *life {
 	return nil
 }
 
-// noteAbsences ends the lives that a whole list lacks.
-func noteAbsences(lives []*life, list *call) {
-	listed := map[types.UID]bool{}
-	for _, obj := range list.objects {
-		listed[obj.GetUID()] = true
-	}
-	for _, l := range lives {
-		isCovered := l.target.GroupResource() == list.GroupResource() && l.target.Namespace == list.Namespace && l.sightings[0].Server.Host == list.Server.Host
-		if obj := l.latest(); isCovered && obj != nil && !listed[obj.GetUID()] {
-			l.sightings = append(l.sightings, sighting{call: list, at: list.End, gone: true})
-		}
-	}
-}
-
 // putInOrder allows for requests that overtake each other.
 func (l *life) putInOrder() {
 	slices.SortStableFunc(l.sightings, func(a, b sighting) int { return a.at.Compare(b.at) })
 	var highest uint64
 	for i := range l.sightings {
 		s := &l.sightings[i]
+		if s.gone && s.Name == "" && slices.ContainsFunc(l.sightings[i+1:], func(later sighting) bool { return later.object != nil && later.Start.After(s.End) }) {
+			s.gone = false
+		}
 		if s.order = highest; s.object != nil && !s.gone {
 			s.order = revision(s.object)
 		}

@@ -21,21 +21,22 @@ type line struct {
 }
 
 // condense makes one line of each loop, of each repeated Event, and of what is done to many objects alike.
-// Nothing is counted across a step of the test, since it is the order of those that tells.
-func (a *Account) condense(changes []change) []line {
+// Only Events are counted across a step of the test, since it is the order of those that tells.
+func condense(changes []change) []line {
+	changes = foldEvents(changes)
 	turnsByTest := map[string]int{}
 	for _, c := range filter(changes, change.isTests) {
-		turnsByTest[a.loopKey(c)]++
+		turnsByTest[loopKey(c)]++
 	}
 	var lines []line
 	start := 0
 	for i, c := range changes {
-		if c.isTests() && turnsByTest[a.loopKey(c)] < 2*loopLength {
-			lines = append(lines, a.foldLoops(changes[start:i])...)
+		if c.isTests() && c.action != changesNothing && turnsByTest[loopKey(c)] < 2*loopLength {
+			lines = append(lines, foldLoops(changes[start:i])...)
 			start = i
 		}
 	}
-	lines = append(lines, a.foldLoops(changes[start:])...)
+	lines = append(lines, foldLoops(changes[start:])...)
 
 	var folded []line
 	start = 0
@@ -48,34 +49,48 @@ func (a *Account) condense(changes []change) []line {
 	return folded
 }
 
-func (a *Account) loopKey(c change) string {
-	if c.action == recordsEvent {
-		return c.actor + c.heading + incidental.ReplaceAllString(c.details[0], "")
+// foldEvents keeps the last of each reason whose messages start alike.
+func foldEvents(changes []change) []change {
+	const alike = 30
+	var folded []change
+	index := map[string]int{}
+	for _, c := range slices.Backward(changes) {
+		if c.action == recordsEvent {
+			key := c.actor + c.heading + text.Line(incidental.ReplaceAllString(c.details[0], ""), alike)
+			if i, isRepeat := index[key]; isRepeat {
+				folded[i].count += c.count
+				continue
+			}
+			index[key] = len(folded)
+		}
+		folded = append(folded, c)
 	}
+	slices.Reverse(folded)
+	return folded
+}
+
+func loopKey(c change) string {
 	return fmt.Sprint(c.actor, c.action, keyOf(c.target), c.target.Subresource, c.shape)
 }
 
-func (a *Account) foldLoops(changes []change) []line {
+func foldLoops(changes []change) []line {
 	lines := make([]line, 0, len(changes))
 	total := map[string]int{}
 	for _, c := range changes {
-		total[a.loopKey(c)]++
+		total[loopKey(c)]++
 	}
 	index := map[string]int{}
 	for _, c := range changes {
-		key := a.loopKey(c)
-		i, isRepeat := index[key]
-		switch {
-		case !isRepeat, c.action != recordsEvent && c.action != changesNothing && total[key] < loopLength:
-			index[key] = len(lines)
-			lines = append(lines, line{change: c, turns: 1})
-		default:
+		key := loopKey(c)
+		if i, isRepeat := index[key]; isRepeat && c.action != recordsEvent && (c.action == changesNothing || total[key] >= loopLength) {
 			l := &lines[i]
 			l.turns++
 			l.until = c.at
-			l.count += c.count
 			l.details = c.details
+			continue
 		}
+		index[key] = len(lines)
+		lines = append(lines, line{change: c, turns: 1})
 	}
 	return lines
 }
@@ -85,6 +100,9 @@ func foldLikeObjects(lines []line) []line {
 	likeness := func(l line) string {
 		if l.action == recordsEvent || l.turns > 1 {
 			return ""
+		}
+		if l.action == creates { // New objects often differ in a label, far beyond what is shown.
+			l.details = []string{text.List(l.details, ", ", detailRoom, 0)}
 		}
 		return fmt.Sprint(l.actor, l.action, l.target.GroupResource(), l.target.Namespace, l.target.Subresource, l.details)
 	}
@@ -112,7 +130,7 @@ func foldLikeObjects(lines []line) []line {
 func (a *Account) describeChange(l line, room int) string {
 	name := a.nameOf(l.target)
 	if l.action != recordsEvent && len(l.others) > 0 {
-		name += ", " + text.List(l.others, ", ", room/3, 0)
+		name += ", " + text.List(l.others, ", ", room/2, 0)
 	}
 	var repeats string
 	if l.turns > 1 {
@@ -121,7 +139,7 @@ func (a *Account) describeChange(l line, room int) string {
 	details := text.List(l.details, ", ", room, 0)
 	switch l.action {
 	case creates:
-		return text.Join(": ", "creates "+name+repeats, text.List(l.details, ", ", room/2, 0))
+		return text.Join(": ", "creates "+name+repeats, details)
 	case deletes:
 		return text.Join(": ", "deletes "+name+repeats, details)
 	case vanishes:
@@ -132,7 +150,7 @@ func (a *Account) describeChange(l line, room int) string {
 		return text.Join(": ", "writes "+name+repeats, details)
 	case recordsEvent:
 		if l.count > 1 {
-			l.heading += ", " + times(l.count)
+			l.heading += ", at least " + times(l.count) // A recorder holds repeats back.
 		}
 		if strings.HasPrefix(l.heading, "Warning") && a.repeatsRefusal(details) {
 			return l.heading
@@ -164,16 +182,40 @@ func (a *Account) layoutOf(lines []line, room int) layout {
 	return l
 }
 
-func (l layout) describe(lines []line) []string {
-	words := make([]string, len(lines))
-	for i, line := range lines {
+// describe spends spare lines on the changes of a spec that one line cannot hold, from the latest back.
+func (l layout) describe(lines []line, spare int) []string {
+	rows := make([][]string, len(lines))
+	for i, line := range slices.Backward(lines) {
 		at := l.account.offset(line.at)
 		if line.estimated {
 			at = "~" + at[1:]
 		}
-		words[i] = fmt.Sprintf("%*s %-*s  %s", l.timeWidth, at, l.actorWidth, text.Line(line.actor, maxActor), l.account.describeChange(line, l.room))
+		var more [][]string
+		if line.action == modifies && strings.Contains(" "+line.shape, " spec") {
+			parts := wrap(line.details, l.room, spare+1)
+			line.details, more = parts[0], parts[1:]
+			spare -= len(more)
+		}
+		rows[i] = []string{fmt.Sprintf("%*s %-*s  %s", l.timeWidth, at, l.actorWidth, text.Line(line.actor, maxActor), l.account.describeChange(line, l.room))}
+		for _, details := range more {
+			rows[i] = append(rows[i], strings.Repeat(" ", l.timeWidth+l.actorWidth+5)+text.List(details, ", ", l.room, 0))
+		}
 	}
-	return words
+	return slices.Concat(rows...)
+}
+
+// wrap splits details into at most so many parts, of which all but the last fit the room.
+func wrap(details []string, room, limit int) [][]string {
+	var parts [][]string
+	start, used := 0, 0
+	for i, detail := range details {
+		size := len(detail) + len(", ")
+		if used += size; used > room && i > start && len(parts) < limit-1 {
+			parts = append(parts, details[start:i])
+			start, used = i, size
+		}
+	}
+	return append(parts, details[start:])
 }
 
 // lastStep returns where the test's last run of writes begins and ends.
@@ -201,17 +243,17 @@ func (a *Account) describeChanges(lines []line, idle string, room int) []string 
 	var words []string
 	switch cut := len(lines) - room + 1; {
 	case len(lines) <= room:
-		words = l.describe(lines)
+		words = l.describe(lines, room-len(lines))
 	case cut <= from:
-		words = append([]string{"… " + counted(cut, "earlier line")}, l.describe(lines[cut:])...)
+		words = append([]string{"… " + counted(cut, "earlier line")}, l.describe(lines[cut:], 0)...)
 	default:
 		if from > 0 {
 			words = []string{"… " + counted(from, "earlier line")}
 		}
 		tail := (room - len(words) - 1) / 3
 		head := room - len(words) - 1 - tail
-		words = slices.Concat(words, l.describe(lines[from:from+head]),
-			[]string{"… " + counted(len(lines)-from-head-tail, "line")}, l.describe(lines[len(lines)-tail:]))
+		words = slices.Concat(words, l.describe(lines[from:from+head], 0),
+			[]string{"… " + counted(len(lines)-from-head-tail, "line")}, l.describe(lines[len(lines)-tail:], 0))
 	}
 	if idle != "" {
 		words = append(words, idle)
@@ -221,24 +263,28 @@ func (a *Account) describeChanges(lines []line, idle string, room int) []string 
 
 // describeLatest repeats the end of a long history, which would otherwise be at the foot of the report.
 func (a *Account) describeLatest(lines []line) []string {
-	const nearTheTop, fromTest, fromOthers = 5, 2, 3
+	const nearTheTop, fromTest, fromOthers = 8, 2, 3
 	from, to := lastStep(lines)
 	if to <= nearTheTop || to == len(lines) {
 		return nil
 	}
+	// A later change supersedes an earlier one, and a value tells more than a message about it.
 	followed := slices.Clone(lines[to:])
-	// A Normal Event says that all is well, and a later change of an object supersedes an earlier one.
 	slices.Reverse(followed)
-	isRoutine := func(l line) int {
-		if l.action == recordsEvent && !strings.HasPrefix(l.heading, "Warning") {
+	rank := func(l line) int {
+		switch {
+		case l.action == recordsEvent && !strings.HasPrefix(l.heading, "Warning"):
+			return 2
+		case l.action == recordsEvent, l.action == modifies && strings.Contains(l.details[0], ".message"):
 			return 1
+		default:
+			return 0
 		}
-		return 0
 	}
-	slices.SortStableFunc(followed, func(x, y line) int { return isRoutine(x) - isRoutine(y) })
+	slices.SortStableFunc(followed, func(x, y line) int { return rank(x) - rank(y) })
 	followed = followed[:min(len(followed), fromOthers)]
 	slices.SortStableFunc(followed, func(x, y line) int { return x.at.Compare(y.at) })
-	return a.layoutOf(lines, detailRoom).describe(slices.Concat(lines[max(from, to-fromTest):to], followed))
+	return a.layoutOf(lines, detailRoom).describe(slices.Concat(lines[max(from, to-fromTest):to], followed), 0)
 }
 
 // describeLoops names those that were still going round at the failure.

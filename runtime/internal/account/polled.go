@@ -1,111 +1,17 @@
 package account
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
-	"github.com/waiter-gen/waiter-gen/runtime/internal/traffic"
 )
-
-// poll is the reads of one target in the test's last wait.
-type poll struct {
-	target traffic.Target
-	reads  []*call
-	// watch is set if the test watched the target. Its events are not kept, so surveyed is how it ended.
-	watch, surveyed *call
-}
-
-// lastPolls works out what the test was waiting for. A wait reads the same targets in turn, so they are
-// those that were read since the last but one read of any of them.
-func lastPolls(calls []*call) []*poll {
-	var reads, watches []*call
-	var lastWrite time.Time
-	for _, c := range calls {
-		switch {
-		case !c.isTests():
-		case c.stored():
-			reads = nil
-			lastWrite = c.Start
-		case c.Verb == traffic.Watch && c.Succeeded() || c.Verb == traffic.Watch && c.End.IsZero():
-			watches = append(watches, c)
-			reads = append(reads, c)
-		case !c.Verb.Writes() && !c.End.IsZero():
-			reads = append(reads, c)
-		}
-	}
-	if len(reads) == 0 { // A careful test starts to watch before it writes.
-		reads = filter(watches, func(c *call) bool { return c.End.IsZero() || c.End.After(lastWrite) })
-	}
-	var polls []*poll
-	for _, group := range groupBy(reads[startOfLastWait(reads):], func(c *call) traffic.Target { return c.Target }) {
-		p := &poll{target: group[0].Target}
-		for _, c := range group {
-			if slices.Contains(watches, c) {
-				p.watch = c
-			} else {
-				p.reads = append(p.reads, c)
-			}
-		}
-		polls = append(polls, p)
-	}
-	// What was read once came before the wait or after it. Only the last can be what failed.
-	var repeated, once []*poll
-	for _, p := range polls {
-		if p.watch != nil || p.turns() > 1 {
-			repeated = append(repeated, p)
-		} else if len(repeated) == 0 || last(p.reads).Start.After(last(repeated).lastRead()) {
-			once = append(once, p)
-		}
-	}
-	if len(repeated) > 0 {
-		once = filter(once, func(p *poll) bool { return p.lastRead().After(repeated[0].lastRead()) })
-	}
-	return append(repeated, once[max(len(once)-2, 0):]...)
-}
-
-func startOfLastWait(reads []*call) int {
-	// count has how often each target is read from start on.
-	count := map[traffic.Target]int{}
-	total := map[traffic.Target]int{}
-	for _, c := range reads {
-		if !c.NextPage {
-			total[c.Target]++
-		}
-	}
-	// awaited counts the targets whose last but one read is still to come.
-	awaited := 0
-	foundRepeat := false
-	for i, c := range slices.Backward(reads) {
-		if c.NextPage {
-			continue
-		}
-		if count[c.Target] == 0 && foundRepeat && awaited == 0 {
-			return i + 1
-		}
-		count[c.Target]++
-		switch {
-		case count[c.Target] == 1 && total[c.Target] > 1:
-			awaited++
-		case count[c.Target] == 2:
-			awaited--
-			foundRepeat = true
-		}
-	}
-	return 0
-}
 
 func (p *poll) turns() int {
 	return len(filter(p.reads, func(c *call) bool { return !c.NextPage }))
-}
-
-func (p *poll) lastRead() time.Time {
-	if len(p.reads) == 0 {
-		return p.watch.Start
-	}
-	return last(p.reads).Start
 }
 
 // answer is one turn of a poll: a read, with the objects of all its pages.
@@ -121,10 +27,14 @@ func (p *poll) answers() []answer {
 		if c.NextPage && len(answers) > 0 {
 			turn := &answers[len(answers)-1]
 			turn.objects = slices.Concat(turn.objects, c.objects)
+			if c.wasSkipped() {
+				turn.call = c
+			}
 		} else {
 			answers = append(answers, answer{c, c.objects})
 		}
 	}
+	answers = slices.DeleteFunc(answers, answer.wasSkipped)
 	if len(answers) > 1 && last(answers).wasGivenUp() {
 		answers = answers[:len(answers)-1]
 	}
@@ -156,16 +66,35 @@ func (a *Account) describePolls(linesEach int) []string {
 	}
 	var lines []string
 	// A body that reads each of many Pods would fill the report.
-	for _, group := range groupBy(a.polls, func(p *poll) string {
+	for _, group := range groupBy(a.rankedPolls(), func(p *poll) string {
 		answers := p.answers()
 		if p.target.Name == "" || len(answers) == 0 {
 			return a.nameOf(p.target)
 		}
-		return fmt.Sprint(p.target.GroupResource(), p.target.Subresource, p.turns() > 1, a.describeAnswer(last(answers)))
+		return fmt.Sprint(p.target.GroupResource(), p.target.Subresource, p.turns() > 1, p.earlier, a.describeAnswer(last(answers)))
 	}) {
 		lines = append(lines, atMost(linesEach, a.describePoll(group[0], len(group)-1))...)
 	}
 	return lines
+}
+
+// rankedPolls puts the targets of a wait in order: what is missing, and then what changed last. Single reads stay
+// as they are, since only the last can be what failed.
+func (a *Account) rankedPolls() []*poll {
+	changed := map[nameKey]time.Time{}
+	for _, c := range a.changes {
+		if c.action != changesNothing {
+			changed[keyOf(c.target)] = c.at
+			changed[nameKey{resource: c.target.GroupResource(), namespace: c.target.Namespace}] = c.at
+		}
+	}
+	polls := slices.Clone(a.polls)
+	if first := slices.IndexFunc(polls, func(p *poll) bool { return p.earlier }); first >= 0 || polls[0].turns() > 1 {
+		slices.SortStableFunc(polls[max(first, 0):], func(x, y *poll) int {
+			return cmp.Or(min(len(x.objects()), 1)-min(len(y.objects()), 1), changed[keyOf(y.target)].Compare(changed[keyOf(x.target)]))
+		})
+	}
+	return polls
 }
 
 func (a *Account) describeNoPoll() string {
@@ -190,6 +119,9 @@ func (a *Account) describeNoPoll() string {
 
 func (a *Account) describePoll(p *poll, alike int) []string {
 	heading := a.fullNameOf(p.target)
+	if p.earlier {
+		heading = "before that, " + heading
+	}
 	if alike > 0 {
 		heading += fmt.Sprintf(" and %d more like it", alike)
 	}
@@ -203,9 +135,15 @@ func (a *Account) describePoll(p *poll, alike int) []string {
 	if history := a.describeAsRead(answers); history != "" {
 		lines = append(lines, "  as read: "+history)
 	}
-	if p.target.Name == "" {
-		lines = append(lines, a.describeItems(final)...)
+	if p.target.Name != "" {
+		return lines
 	}
+	items := a.describeItems(final)
+	if len(items) == 1 {
+		lines[0] += ": " + strings.TrimLeft(items[0], " ")
+		return lines
+	}
+	lines = append(lines, items...)
 	return lines
 }
 
@@ -224,7 +162,7 @@ func (a *Account) describePeriod(p *poll) string {
 		period = times(p.turns()) + " over " + describeDuration(took)
 	}
 	// Then it is not likely to be what the test failed on.
-	if idle := a.traffic.At.Sub(end); idle > time.Second && idle > 3*took/time.Duration(p.turns()) {
+	if idle := a.test.LastPassing.Sub(end); idle > time.Second && idle > 3*took/time.Duration(p.turns()) {
 		period += ", " + describeDuration(idle) + " before the failure"
 	}
 	return period
@@ -291,7 +229,7 @@ func (a *Account) describeStep(before, after answer) string {
 		case old.GetUID() != obj.GetUID():
 			step = "created anew"
 		default:
-			step = text.List(describeDifferences(differences(old, obj)), ", ", 60, 0)
+			step = text.List(describeDifferences(differences(old, obj)), ", ", 80, 0)
 		}
 		if step != "" && after.Name == "" {
 			step = obj.GetName() + " " + step
@@ -326,7 +264,7 @@ func (a *Account) describeItems(turn answer) []string {
 		case state == exists:
 			lines = append(lines, "  "+text.List(names, ", ", 160, 0))
 		default:
-			lines = append(lines, "  "+text.List(names, ", ", 80, 0)+": "+state)
+			lines = append(lines, "  "+text.List(names, ", ", 120, 0)+": "+state)
 		}
 	}
 	return lines

@@ -2,7 +2,9 @@ package account
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -22,46 +24,90 @@ type refusal struct {
 	why string
 	// overcome says that the actor got its way later.
 	overcome bool
+	// outside says that it is not in the test's namespaces.
+	outside bool
 }
 
 // refusals returns them in order, without the reads that the polled part tells.
 func (a *Account) refusals() []refusal {
-	lastStored := map[writer]time.Time{}
+	stored := map[writer][]*call{}
 	for _, c := range filter(a.calls, (*call).stored) {
-		lastStored[writerOf(c)] = c.Start
+		stored[writerOf(c)] = append(stored[writerOf(c)], c)
 	}
-	conflictsSince := map[writer]int{}
+	lastAccepted := map[writer]map[string]time.Time{}
+	isOvercome := func(c *call) bool {
+		w := writerOf(c)
+		if lastAccepted[w] == nil {
+			lastAccepted[w] = map[string]time.Time{}
+			for _, accepted := range stored[w] {
+				for _, aim := range []string{"", string(accepted.Verb), aimOf(accepted)} {
+					lastAccepted[w][aim] = accepted.Start
+				}
+			}
+		}
+		switch {
+		case c.Code == http.StatusConflict && c.Verb == traffic.Create: // It has gone on with the object that exists.
+			return lastAccepted[w][""].After(c.Start)
+		case c.Code == http.StatusConflict: // It has read the object anew, and so sends something else.
+			return lastAccepted[w][string(c.Verb)].After(c.Start)
+		default:
+			return lastAccepted[w][aimOf(c)].After(c.Start)
+		}
+	}
+	// standing counts the conflicts, and the reads that were told to wait.
+	standing := map[writer]int{}
 	for _, c := range a.calls {
-		if c.Code == http.StatusConflict && c.Start.After(lastStored[writerOf(c)]) {
-			conflictsSince[writerOf(c)]++
+		if c.Code == http.StatusConflict && !isOvercome(c) || c.Code == http.StatusTooManyRequests && !c.Verb.Writes() {
+			standing[writerOf(c)]++
 		}
 	}
 	var refusals []refusal
 	// storedLast has who made each object's latest write so far.
 	storedLast := map[nameKey]string{}
 	for _, c := range a.calls {
-		r := refusal{call: c, overcome: lastStored[writerOf(c)].After(c.Start)}
+		r := refusal{call: c}
 		switch {
 		case c.stored():
 			storedLast[keyOf(c.subject)] = c.Actor
 			r.why = describeIgnored(c)
-			r.overcome = false
 		case c.End.IsZero():
 			if waited := a.traffic.At.Sub(c.Start); c.Verb.Writes() && waited > time.Second {
 				r.why = "no answer after " + describeDuration(waited)
 			}
 		case !c.Verb.Writes() && (c.foundNothing() || c.wasGivenUp() || c.Code == http.StatusGone || a.isPolled(c)):
+		case !c.Verb.Writes() && c.Code == http.StatusTooManyRequests && standing[writerOf(c)] < loopLength: // client-go tries again.
 		case c.refusal != nil, c.Err != nil:
 			r.why = a.describeError(c)
 			// A controller whose cache is behind collides with its own last write, and then finds nothing left to do.
-			isLag := c.Code == http.StatusConflict && !c.isTests() && storedLast[keyOf(c.subject)] == c.Actor && conflictsSince[writerOf(c)] < loopLength
-			r.overcome = r.overcome || isLag
+			isLag := c.Code == http.StatusConflict && !c.isTests() && storedLast[keyOf(c.subject)] == c.Actor && standing[writerOf(c)] < loopLength
+			r.overcome = isLag || c.Verb.Writes() && isOvercome(c)
 		}
 		if r.why != "" {
 			refusals = append(refusals, r)
 		}
 	}
+	for _, c := range a.refusedOutside {
+		refusals = append(refusals, refusal{call: c, why: a.describeError(c), outside: true})
+	}
 	return refusals
+}
+
+// aimOf is alike for writes of one object that ask for the same.
+func aimOf(c *call) string {
+	if c.sent == nil || c.Verb != traffic.Update && c.Verb != traffic.Patch {
+		return string(c.Verb)
+	}
+	content := maps.Clone(c.sent.Object)
+	if metadata, ok := content["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		maps.DeleteFunc(metadata, func(key string, _ any) bool { return key == "generation" || slices.Contains(bookkeeping, key) })
+		content["metadata"] = metadata
+	}
+	if c.Verb == traffic.Update && c.Subresource == "" {
+		delete(content, "status")
+	}
+	aim, _ := json.Marshal(content) // It has come from JSON.
+	return string(aim)
 }
 
 // writer is an actor and what it writes.
@@ -90,7 +136,7 @@ func (r refusal) routine() string {
 		return "conflict"
 	case r.refusal.Reason == metav1.StatusReasonAlreadyExists && r.overcome:
 		return `"already exists"`
-	case r.Code == http.StatusTooManyRequests && (r.overcome || !r.Verb.Writes()):
+	case r.Code == http.StatusTooManyRequests && r.overcome:
 		return `"too many requests"`
 	default:
 		return ""
@@ -102,34 +148,50 @@ const loopLength = 5
 
 var incidental = regexp.MustCompile(`\d+`)
 
-// describeRefusals returns a line for each kind of refusal, with those that still stand first, and one that counts the routine ones.
-func (a *Account) describeRefusals() (lines []string, routine string) {
+// refusalLines has a line for each kind of refusal, with those that still stand first.
+type refusalLines struct {
+	// ignored are the writes that were accepted only in part.
+	refused, ignored []string
+	// routine counts those that are part of working with the API.
+	routine string
+	// explain says that one of them may well be why the test failed.
+	explain bool
+}
+
+func (a *Account) describeRefusals() (lines refusalLines) {
 	groups := groupBy(a.refusals(), func(r refusal) string {
 		if r.refusal == nil && r.Err != nil && !r.wasGivenUp() {
 			return "no answer" // A server that has gone costs one line.
 		}
 		why := strings.ReplaceAll(r.why, cmp.Or(r.subject.Name, "\x00"), "")
-		return fmt.Sprint(r.Actor, r.Verb, r.GroupResource(), r.Subresource, r.routine(), incidental.ReplaceAllString(why, ""))
+		return fmt.Sprint(r.Actor, r.Verb, r.GroupResource(), r.Subresource, r.routine(), r.outside, incidental.ReplaceAllString(why, ""))
 	})
 	slices.SortStableFunc(groups, func(x, y []refusal) int {
 		return cmp.Or(last(x).rank()-last(y).rank(), last(y).Start.Compare(last(x).Start))
 	})
 	var usual []refusal
 	for _, group := range groups {
-		if last(group).routine() != "" {
+		final := last(group)
+		switch {
+		case final.routine() != "":
 			usual = append(usual, group...)
-			continue
+		case final.stored():
+			lines.ignored = append(lines.ignored, a.describeRefusal(group))
+		default:
+			lines.refused = append(lines.refused, a.describeRefusal(group))
 		}
-		lines = append(lines, a.describeRefusal(group))
+		// A test may well expect a refusal of its own request, and go on.
+		isPast := final.isTests() && final.End.Before(a.test.LastPassing) && len(group) == 1
+		lines.explain = lines.explain || final.routine() == "" && final.rank() <= 1 && !isPast
 	}
 	var counts []string
 	for _, group := range groupBy(usual, refusal.routine) {
 		counts = append(counts, group[0].routine()+" "+times(len(group)))
 	}
 	if counts != nil {
-		routine = "overcome: " + strings.Join(counts, ", ")
+		lines.routine = "routine refusals: " + strings.Join(counts, ", ")
 	}
-	return lines, routine
+	return lines
 }
 
 // rank is lower for what is more likely the cause.
@@ -137,7 +199,7 @@ func (r refusal) rank() int {
 	switch {
 	case r.overcome:
 		return 3
-	case r.IsEvent():
+	case r.IsEvent(), r.outside:
 		return 2
 	case r.Code == http.StatusConflict:
 		return 1
@@ -235,7 +297,7 @@ func (a *Account) repeatsRefusal(message string) bool {
 	})
 }
 
-// describeIgnored finds the two ways in which the server accepts a write, and silently keeps less than it was sent.
+// describeIgnored finds the ways in which the server accepts a write, and silently keeps less than it was sent.
 func describeIgnored(c *call) string {
 	if c.sent == nil || len(c.objects) != 1 || !isWholeObject(c, c.objects[0]) || c.Verb == traffic.Delete {
 		return ""
@@ -250,14 +312,16 @@ func describeIgnored(c *call) string {
 	}
 	hasContent := func(d difference) bool { return !isEmptyValue(d.before) && !strings.HasPrefix(last(d.path), "$") }
 	if !source.IsBuiltIn(c.Group) {
-		var paths []string
-		for _, d := range compare(section) {
-			if d.after == nil && hasContent(d) {
-				paths = append(paths, describePath(d.path))
-			}
+		if lost := filter(compare(section), func(d difference) bool { return d.after == nil && hasContent(d) }); len(lost) > 0 {
+			return "accepted without " + describePaths(lost) + ", which the CRD may lack"
 		}
-		if paths != nil {
-			return "accepted without " + text.List(paths, ", ", 120, 0) + ", which the CRD may lack"
+	}
+	if c.Subresource == "status" && (c.Verb == traffic.Patch || c.sent.GetResourceVersion() != "") {
+		lost := filter(compare("metadata"), func(d difference) bool {
+			return hasContent(d) && len(d.path) > 1 && slices.Contains([]string{"labels", "annotations", "finalizers"}, d.path[1])
+		})
+		if len(lost) > 0 {
+			return "accepted without " + describePaths(lost) + ", which a write to the status does not change"
 		}
 	}
 	isNoOp := c.Verb == traffic.Update && c.sent.GetResourceVersion() == stored.GetResourceVersion() && !c.removes(stored)
@@ -265,6 +329,14 @@ func describeIgnored(c *call) string {
 		return "accepted without its status, which only a write to the status subresource changes"
 	}
 	return ""
+}
+
+func describePaths(differences []difference) string {
+	var paths []string
+	for _, d := range differences {
+		paths = append(paths, describePath(d.path))
+	}
+	return text.List(paths, ", ", 120, 0)
 }
 
 // isEmptyValue is true of what a Go type without omitempty sends for a field that is not set.

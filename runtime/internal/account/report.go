@@ -1,9 +1,11 @@
 package account
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
@@ -27,21 +29,25 @@ type part struct {
 // Report returns the account for a test's log, with what is most likely to decide first. saved says where the rest is, if anywhere.
 func (a *Account) Report(saved string) string {
 	isIdle := func(c change) bool { return c.action == changesNothing && !c.isTests() }
-	lines := a.condense(slices.DeleteFunc(slices.Clone(a.changes), isIdle))
-	refused, routine := a.describeRefusals()
+	lines := condense(slices.DeleteFunc(slices.Clone(a.changes), isIdle))
+	refusals := a.describeRefusals()
 	silence := atMost(2, a.describeSilence())
 	loops := atMost(2, a.describeLoops(lines))
-	var latest []string
-	if silence == nil && refused == nil && loops == nil {
-		latest = a.describeLatest(lines)
+	var latest, because []string
+	if silence == nil && !refusals.explain {
+		because = atMost(6, a.describeCauses())
+		if loops == nil {
+			latest = a.describeLatest(lines)
+		}
 	}
 	above := []part{
 		{"polled", atMost(8, a.describePolls(5))},
-		{"refused", atMost(4, refused)},
+		{"refused", atMost(4, refusals.refused)},
+		{"ignored", atMost(2, refusals.ignored)},
 		{"silence", silence},
 		{"loop", loops},
 		{"latest", latest},
-		{"because", atMost(6, a.describeCauses())},
+		{"because", because},
 	}
 	written := part{"status", a.describeWritten()}
 	if len(a.polls) == 0 { // Then what the test wrote is what it waited on.
@@ -49,7 +55,7 @@ func (a *Account) Report(saved string) string {
 	} else {
 		above = slices.Insert(above, len(above)-1, written)
 	}
-	below := []part{{"unread", nonEmpty(a.unread)}, {"note", atMost(4, slices.Concat(a.notes, nonEmpty(routine)))}, {"saved", nonEmpty(saved)}}
+	below := []part{{"unread", nonEmpty(a.unread)}, {"note", atMost(4, slices.Concat(a.notes, nonEmpty(refusals.routine)))}, {"saved", nonEmpty(saved)}}
 	room := maxLines - 1
 	for _, p := range slices.Concat(above, below) {
 		room -= len(p.lines)
@@ -62,27 +68,35 @@ func (a *Account) Report(saved string) string {
 func (a *Account) Whole() string {
 	var lines []line
 	for _, c := range a.changes {
+		if c.spec != nil {
+			spec, _ := json.Marshal(c.spec) // It has come from JSON.
+			c.details = []string{"spec=" + string(spec)}
+		}
 		lines = append(lines, line{change: c})
 	}
 	for _, r := range a.refusals() {
-		why := r.why
+		heading, why := "is refused: ", r.why
+		if r.stored() {
+			heading = "is partly ignored: "
+		}
 		if r.refusal != nil && !r.HoldsSecret() {
 			why = a.secrets.hide(r.refusal.Message)
 		}
 		// An Event's line is a heading and a message, as this one is.
-		lines = append(lines, line{change: change{at: r.Start, actor: r.Actor, action: recordsEvent, heading: "is refused: " + a.describeRequest(r.call), details: []string{why}}})
+		lines = append(lines, line{change: change{at: r.Start, actor: r.Actor, action: recordsEvent, heading: heading + a.describeRequest(r.call), details: []string{why}}})
 	}
 	slices.SortStableFunc(lines, func(x, y line) int { return x.at.Compare(y.at) })
-	refused, routine := a.describeRefusals()
+	refusals := a.describeRefusals()
 	return a.write([]part{
 		{"polled", a.describePolls(unlimited)},
-		{"refused", refused},
+		{"refused", refusals.refused},
+		{"ignored", refusals.ignored},
 		{"silence", a.describeSilence()},
 		{"status", a.describeWritten()},
 		{"because", a.describeCauses()},
-		{"changes", a.layoutOf(lines, unlimited).describe(lines)},
+		{"changes", a.layoutOf(lines, unlimited).describe(lines, 0)},
 		{"unread", nonEmpty(a.unread)},
-		{"note", slices.Concat(a.notes, nonEmpty(routine))},
+		{"note", slices.Concat(a.notes, nonEmpty(refusals.routine))},
 	}, unlimited) + "\n"
 }
 
@@ -96,7 +110,11 @@ func nonEmpty(line string) []string {
 // write is the one way out for text, so that none from the cluster can pass for a line or a terminal's command.
 func (a *Account) write(parts []part, limit int) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "What happened, up to the failure at +%.1fs:", a.traffic.At.Sub(a.test.Start).Seconds())
+	when := "at"
+	if a.traffic.At.Sub(a.test.LastPassing) > time.Second { // No request in that time could tell.
+		when = fmt.Sprintf("between +%.1fs and", a.test.LastPassing.Sub(a.test.Start).Seconds())
+	}
+	fmt.Fprintf(&b, "What happened, up to the failure %s +%.1fs:", when, a.traffic.At.Sub(a.test.Start).Seconds())
 	for _, p := range parts {
 		label := p.label + ":"
 		for _, line := range p.lines {

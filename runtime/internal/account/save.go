@@ -70,6 +70,8 @@ func (a *Account) objectFiles() map[string]string {
 			document, _ := yaml.Marshal(obj.Object) // It has come from JSON.
 			if l.isGone() {
 				document = append([]byte("# This object is gone.\n"), document...)
+			} else if l.absent {
+				document = append([]byte("# This object was not found after the failure.\n"), document...)
 			}
 			documents = append(documents, string(document))
 		}

@@ -3,10 +3,13 @@ package account
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
@@ -15,11 +18,19 @@ import (
 
 // Test says which traffic belongs to a test.
 type Test struct {
-	Start time.Time
+	// LastPassing is when it was last known not to have failed.
+	Start, LastPassing time.Time
 	// Namespaces are all of the test's, or none if it did not say.
 	Namespaces []string
-	// Overlapped says that another test ran at the same time.
-	Overlapped bool
+	// overlapped says that other tests ran at the same time. others has their namespaces.
+	overlapped bool
+	others     []string
+}
+
+// Overlap notes that another test runs at the same time.
+func (t *Test) Overlap(other Test) {
+	t.overlapped = true
+	t.others = append(t.others, other.Namespaces...)
 }
 
 // MayOwn reports whether a target is outside the namespaces of other tests.
@@ -29,7 +40,7 @@ func (t Test) MayOwn(target traffic.Target) bool {
 
 // owns takes what is in no namespace for the test's only if it can be no other's, or is named after the test's.
 func (t Test) owns(e *traffic.Exchange) bool {
-	if len(t.Namespaces) == 0 || e.Home() != "" || !t.Overlapped || e.Informer {
+	if len(t.Namespaces) == 0 || e.Home() != "" || !t.overlapped || e.Informer {
 		return t.MayOwn(e.Target)
 	}
 	names := text.Join(" ", e.Name, e.Labels, e.Fields)
@@ -50,32 +61,59 @@ func hasName(s, name string) bool {
 }
 
 // selectExchanges splits the traffic at the test's start, and leaves out that of other tests.
-func (a *Account) selectExchanges() (earlier, during []*traffic.Exchange) {
+func (a *Account) selectExchanges(d *decoder) (earlier, during []*traffic.Exchange) {
 	all := a.traffic.Exchanges
 	first, _ := slices.BinarySearchFunc(all, a.test.Start, func(e *traffic.Exchange, start time.Time) int { return e.Start.Compare(start) })
 	earlier = all[:first]
 	// Nothing deletes a namespace's content on envtest, so controllers go on with what earlier tests left.
-	leftBehind := namespacesUsedByTests(earlier).Difference(namespacesUsedByTests(all[first:]))
-	leftBehind.Delete(a.test.Namespaces...)
-	var unattributed, elsewhere int
+	inUse := namespacesUsedByTests(all[first:])
+	leftBehind := namespacesUsedByTests(earlier).Difference(inUse).Delete(a.test.Namespaces...)
+	var unattributed int
+	var unclaimed []*traffic.Exchange
 	for _, e := range all[first:] {
 		switch {
-		case !a.test.MayOwn(e.Target):
-		case !a.test.owns(e):
-			unattributed++
-		case leftBehind.Has(e.Namespace):
-			elsewhere++
-		default:
+		case a.test.owns(e) && !leftBehind.Has(e.Namespace):
 			during = append(during, e)
+			continue
+		case e.Home() == "":
+			unattributed++
+		case !slices.Contains(a.test.others, e.Home()) && (!a.test.overlapped || !inUse.Has(e.Home())):
+			unclaimed = append(unclaimed, e)
 		}
+		a.outside = append(a.outside, e)
 	}
 	if unattributed > 0 {
 		a.note("left out: %s in no namespace, which may be another test's", counted(unattributed, "request"))
 	}
-	if elsewhere > 0 {
-		a.note("left out: %s in namespaces that only earlier tests used", counted(elsewhere, "request"))
-	}
+	a.keepNewRefusals(d, earlier, unclaimed)
 	return earlier, during
+}
+
+// keepNewRefusals is for namespaces that are no running test's, such as the operator's own. A refusal there
+// may be this test's doing, unless it was being repeated before the test began.
+func (a *Account) keepNewRefusals(d *decoder, earlier, unclaimed []*traffic.Exchange) {
+	const limit = 100
+	isRefused := func(e *traffic.Exchange) bool {
+		return e.Verb.Writes() && !e.IsEvent() && e.Code >= http.StatusBadRequest && e.Code != http.StatusNotFound && e.Code != http.StatusConflict
+	}
+	identify := func(e *traffic.Exchange) string { return e.Actor + e.Namespace + string(e.Answer.Bytes()) }
+	old := sets.New[string]()
+	for _, e := range filter(earlier, isRefused) {
+		old.Insert(identify(e))
+	}
+	refused := filter(unclaimed, isRefused)
+	fresh := filter(refused, func(e *traffic.Exchange) bool { return !old.Has(identify(e)) })
+	for _, e := range fresh[max(len(fresh)-limit, 0):] {
+		if c := d.decode(newCall(e)); !apierrors.HasStatusCause(&apierrors.StatusError{ErrStatus: *c.refusal}, corev1.NamespaceTerminatingCause) {
+			a.refusedOutside = append(a.refusedOutside, c)
+		}
+	}
+	requests := counted(len(unclaimed)-len(a.refusedOutside), "request")
+	if untold := len(refused) - len(a.refusedOutside); untold > 0 {
+		a.note("left out: %s outside this test's namespaces, %d of them refused", requests, untold)
+	} else if len(unclaimed) > len(a.refusedOutside) {
+		a.note("left out: %s outside this test's namespaces", requests)
+	}
 }
 
 func namespacesUsedByTests(exchanges []*traffic.Exchange) sets.Set[string] {
@@ -114,7 +152,7 @@ func (a *Account) note(format string, args ...any) {
 }
 
 func (a *Account) noteWhatIsMissing() {
-	if a.test.Overlapped && len(a.test.Namespaces) == 0 {
+	if a.test.overlapped && len(a.test.Namespaces) == 0 {
 		a.note("other tests ran at the same time, and their requests are mixed in; give ReportOnFailure this test's namespaces")
 	}
 	var dropped []string
@@ -127,7 +165,13 @@ func (a *Account) noteWhatIsMissing() {
 	if dropped != nil {
 		a.note("dropped to stay within the limit on memory: %s", strings.Join(dropped, " and "))
 	}
-	undecoded := filter(a.calls, func(c *call) bool { return c.undecoded != nil && !a.isPolled(c) })
+	if skipped := len(filter(a.calls, (*call).wasSkipped)); skipped > 0 {
+		a.note("left out: %s, to save time", counted(skipped, "earlier read"))
+	}
+	if a.deletedSince != nil {
+		a.note("deleted since last seen, perhaps by clean-up: %s", text.List(a.deletedSince, ", ", detailRoom, 0))
+	}
+	undecoded := filter(a.calls, func(c *call) bool { return c.undecoded != nil && !c.wasSkipped() && !a.isPolled(c) })
 	for _, group := range groupBy(undecoded, func(c *call) bool { return errors.Is(c.undecoded, traffic.ErrTooLarge) }) {
 		c := last(group)
 		a.note("%s, %s: %s: %s", c.Actor, times(len(group)), a.describeRequest(c), c.describeUndecoded())

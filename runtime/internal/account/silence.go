@@ -10,11 +10,14 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/internal/traffic"
 )
 
+// timeToReact is how long an actor has before its silence means anything.
+const timeToReact = 200 * time.Millisecond
+
 // describeSilence names the actors that did not react to the test's last writes.
 func (a *Account) describeSilence() []string {
-	writes := filter(a.changes, func(c change) bool { return c.isTests() && c.action != recordsEvent })
+	writes := filter(a.changes, func(c change) bool { return c.isTests() && c.action != recordsEvent && c.action != changesNothing })
 	names := filter(slices.Sorted(maps.Keys(a.traffic.Actors)), func(name string) bool { return name != traffic.Test })
-	if len(writes) == 0 {
+	if len(writes) == 0 || a.traffic.At.Sub(last(writes).at) < timeToReact {
 		return nil
 	}
 	if len(names) == 0 {
@@ -44,7 +47,7 @@ func (a *Account) describeSilenceOf(name string, writes []change) string {
 	var since []*call
 	for _, c := range a.calls {
 		switch {
-		case c.Actor != name || !c.Verb.Writes() || c.IsLease():
+		case c.Actor != name && !c.Shared || !c.Verb.Writes() || c.IsLease():
 		case c.Start.After(last(writes).at) && (ineffective[c] || c.IsEvent()):
 			since = append(since, c)
 		default:
@@ -56,8 +59,13 @@ func (a *Account) describeSilenceOf(name string, writes []change) string {
 		return ""
 	}
 	verb := "wrote nothing"
-	if len(since) > 0 {
+	switch {
+	case len(since) > 0:
 		verb = "changed nothing"
+	case slices.ContainsFunc(a.outside, func(e *traffic.Exchange) bool {
+		return (e.Actor == name || e.Shared) && e.Verb.Writes() && !e.IsLease() && e.Start.After(unanswered[0].at)
+	}):
+		verb = "wrote only outside this test's namespaces"
 	}
 	line := name + " " + verb + " " + a.describeAfter(unanswered)
 	actor := a.traffic.Actors[name]
@@ -74,8 +82,7 @@ func (a *Account) describeSilenceOf(name string, writes []change) string {
 
 // describeSilenceElsewhere is for an operator in another process, of which only the effects are seen.
 func (a *Account) describeSilenceElsewhere(writes []change) []string {
-	const timeToReact = 200 * time.Millisecond
-	if a.unread != "" || a.traffic.At.Sub(last(writes).at) < timeToReact {
+	if a.unread != "" || a.deletedSince != nil {
 		return nil
 	}
 	unanswered := filter(writes, func(write change) bool {

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/internal/readiness"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/status"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
+	"github.com/waiter-gen/waiter-gen/runtime/internal/traffic"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/verdict"
 )
 
@@ -28,6 +30,8 @@ func describeState(obj object) string {
 	}
 	state := text.Join("; ", describeDeletion(obj), describeStaleness(view), phase, describeConditions(view), describeOtherStatus(obj))
 	switch {
+	case obj.GetKind() == traffic.PartialKind:
+		return cmp.Or(state, exists) + "; only its metadata is known"
 	case state != "":
 		return state
 	case view.ObservedGeneration != 0:
@@ -50,7 +54,7 @@ func describeDeletion(obj object) string {
 func describeStaleness(view status.View) string {
 	doubt := view.Staleness()
 	if doubt.Kind == verdict.EmptyStatus {
-		if view.Object.GetGeneration() == 0 || view.Object.GetObjectKind().GroupVersionKind().Kind == partialKind || readiness.ReadyOfAnyKind(view.Object).Holds() {
+		if view.Object.GetGeneration() == 0 || view.Object.GetObjectKind().GroupVersionKind().Kind == traffic.PartialKind || readiness.ReadyOfAnyKind(view.Object).Holds() {
 			return "" // It is not meant to have one.
 		}
 		return doubt.Text
@@ -95,12 +99,11 @@ func describeOtherStatus(obj object) string {
 	if len(view.Conditions) > 0 {
 		delete(content, "conditions")
 	}
-	fields := filter(appendDifferences(nil, []string{"status"}, nil, content), func(d difference) bool {
-		_, isEmptyMap := d.after.(map[string]any)
-		return !d.isTime() && !isEmptyMap
-	})
-	if !slices.ContainsFunc(fields, func(d difference) bool { return !isZero(d.after) }) && view.Staleness().Kind == verdict.EmptyStatus {
-		return ""
+	all := appendDifferences(nil, []string{"status"}, nil, content)
+	fields := filter(all, func(d difference) bool { return !d.isTime() && !d.isNoise() })
+	hasZero := slices.ContainsFunc(all, func(d difference) bool { return isZero(d.after) })
+	if len(fields) == 0 && hasZero && view.Phase == "" && len(view.Conditions) == 0 && view.Staleness().Kind != verdict.EmptyStatus {
+		return "the status has only zero values"
 	}
 	slices.SortStableFunc(fields, func(a, b difference) int { return len(a.path) - len(b.path) })
 	words := describeDifferences(fields)

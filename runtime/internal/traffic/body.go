@@ -44,6 +44,15 @@ func (b *Body) add(piece []byte) {
 // Size returns how much memory the body takes.
 func (b Body) Size() int { return b.size }
 
+// Len returns the number of bytes.
+func (b Body) Len() int {
+	length := 0
+	for _, piece := range b.pieces {
+		length += len(piece)
+	}
+	return length
+}
+
 // IsEmpty reports whether there was no body, or none was copied.
 func (b Body) IsEmpty() bool { return b.size == 0 && !b.tooLarge }
 
@@ -80,22 +89,35 @@ func (b Body) Decode() (*unstructured.Unstructured, error) {
 	return nil, errors.New("no API object in " + mediaType)
 }
 
-var (
-	metadataScheme = runtime.NewScheme()
-	// client-go has protobuf for its own kinds, and for the metadata of any.
-	protobufs = []runtime.Decoder{protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), protobuf.NewSerializer(metadataScheme, metadataScheme)}
+// PartialKind is the kind of an object that has only metadata. Its true kind, if known, is under [TrueKind].
+const (
+	PartialKind = "PartialObjectMetadata"
+	TrueKind    = "trueKind"
 )
 
-func init() {
-	metadataScheme.AddKnownTypes(metav1.SchemeGroupVersion, &metav1.PartialObjectMetadata{}, &metav1.PartialObjectMetadataList{})
-}
-
-func decodeProtobuf(data []byte) (content map[string]any, err error) {
-	for _, decoder := range protobufs {
-		var obj runtime.Object
-		if obj, _, err = decoder.Decode(data, nil, nil); err == nil {
-			return runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-		}
+// decodeProtobuf falls back on the metadata for a kind that client-go lacks. Every kind has that in the same place.
+func decodeProtobuf(data []byte) (map[string]any, error) {
+	decoder := protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
+	if obj, _, err := decoder.Decode(data, nil, nil); err == nil {
+		return runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	}
-	return nil, err
+	var envelope runtime.Unknown
+	if _, _, err := decoder.Decode(data, nil, &envelope); err != nil {
+		return nil, err
+	}
+	var partial interface{ Unmarshal([]byte) error } = &metav1.PartialObjectMetadata{}
+	kind := PartialKind
+	trueKind, isList := strings.CutSuffix(envelope.Kind, "List")
+	if isList {
+		partial, kind = &metav1.PartialObjectMetadataList{}, PartialKind+"List"
+	}
+	if err := partial.Unmarshal(envelope.Raw); err != nil {
+		return nil, err
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(partial)
+	if err != nil {
+		return nil, err
+	}
+	content["apiVersion"], content["kind"], content[TrueKind] = envelope.APIVersion, kind, trueKind
+	return content, nil
 }

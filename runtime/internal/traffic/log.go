@@ -37,6 +37,8 @@ type Exchange struct {
 	Server *rest.Config
 	// Informer says that the request fills a cache.
 	Informer bool
+	// Shared says that a Reconcile has used the test's client, so that it may be any controller's.
+	Shared bool
 	// End is zero while the answer is outstanding, or the watch is open.
 	Start, End time.Time
 	// Code is the HTTP status, or zero if there is none. Err is why there is none, or why the body broke off.

@@ -33,7 +33,7 @@ func (l *Log) Wrap(actor string, config *rest.Config, before Hook) *rest.Config 
 		if inner, ok := next.(*transport); ok && inner.log == l { // The config had another actor's name.
 			next = inner.next
 		}
-		return &transport{next: next, log: l, actor: actor, server: &server, prefix: prefix, before: before}
+		return &transport{next: next, log: l, actor: actor, server: &server, prefix: prefix, before: before, ofManager: WhoCalls(context.Background()).NewManager}
 	})
 	return &wrapped
 }
@@ -45,6 +45,8 @@ type transport struct {
 	server *rest.Config
 	prefix string
 	before Hook
+	// ofManager says that it serves a manager, whose client a test may borrow.
+	ofManager bool
 }
 
 // WrappedRoundTripper lets client-go reach the transport below, to close its idle connections.
@@ -56,7 +58,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.next.RoundTrip(req)
 	}
 	caller := WhoCalls(req.Context())
-	e := &Exchange{Request: request, Actor: t.actorOf(caller), Server: t.server, Informer: caller.Informer}
+	e := &Exchange{Request: request, Actor: t.actorOf(caller), Server: t.server, Informer: caller.Informer, Shared: t.actor == Test && caller.Reconciling}
 	t.before(req.Context(), e, caller)
 	if e.Verb.Writes() {
 		e.Sent = copyOfBody(req)
@@ -88,8 +90,10 @@ func (t *transport) actorOf(caller Caller) string {
 	switch {
 	case t.actor == Test && caller.Reconciling:
 		return reconciler
-	case t.actor != Test && caller.OnTest && !caller.Reconciling && t.log.hasCache(t.actor):
-		return Test // It has borrowed the manager's client.
+	case t.actor == Test, caller.Reconciling, caller.Informer:
+		return t.actor
+	case t.ofManager && (caller.OnTest || caller.ForTest), caller.OnTest && t.log.hasCache(t.actor):
+		return Test // It has borrowed a controller's client.
 	default:
 		return t.actor
 	}
