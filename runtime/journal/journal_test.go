@@ -2,6 +2,7 @@ package journal_test
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apiruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/waiter-gen/waiter-gen/runtime/journal"
@@ -298,7 +301,7 @@ func TestOtherPackagesLinkNoneOfIt(t *testing.T) {
 }
 
 func TestLongPollIsNotDecodedWhole(t *testing.T) {
-	const reads, items = 200, 500
+	const reads, items = 100, 100
 	for name, c := range map[string]struct {
 		versionAt func(read int) int
 		want      string
@@ -310,7 +313,7 @@ func TestLongPollIsNotDecodedWhole(t *testing.T) {
 			j, test := start("test", journal.Options{})
 			var others strings.Builder
 			for i := range items {
-				fmt.Fprintf(&others, `, {"metadata": {"name": "%d", "uid": "%[1]d", "resourceVersion": "1"}, "spec": {"nodeName": %q}}`, i, strings.Repeat("n", 150))
+				fmt.Fprintf(&others, `, {"metadata": {"name": "%d", "uid": "%[1]d", "resourceVersion": "1"}, "spec": {"nodeName": %q}}`, i, strings.Repeat("n", 2500))
 			}
 			for read := range reads {
 				list := fmt.Sprintf(`{"kind": "PodList", "metadata": {"resourceVersion": "%d"}, "items": [{"metadata": {"name": "a", "uid": "a", "resourceVersion": "%d"}, "spec": {"priority": %[2]d}}%s]}`,
@@ -326,7 +329,7 @@ func TestLongPollIsNotDecodedWhole(t *testing.T) {
 			runtime.ReadMemStats(&before)
 			report := test.fail()
 			runtime.ReadMemStats(&after)
-			contains(t, report, "200 times", "501 found", c.want)
+			contains(t, report, "100 times", "101 found", c.want)
 			// To decode one item takes more than 20.
 			if allocations := after.Mallocs - before.Mallocs; allocations > 15*reads*items {
 				t.Errorf("the report took %d allocations", allocations)
@@ -348,4 +351,21 @@ func TestNoSilenceBeforeThereWasTimeToReact(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestProtobufOfAKindThatClientGoLacks(t *testing.T) {
+	j, test := start("test", journal.Options{})
+	item := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: "databases.example.com", UID: "1"}}
+	const spec = "\x12\x03\x0a\x01x" // Field 2, with a string in it.
+	for path, envelope := range map[string]apiruntime.Unknown{
+		"/" + item.Name: {TypeMeta: apiruntime.TypeMeta{Kind: "CustomResourceDefinition"}, Raw: append(must(item.Marshal()), spec...)},
+		"":              {TypeMeta: apiruntime.TypeMeta{Kind: "CustomResourceDefinitionList"}, Raw: must((&metav1.PartialObjectMetadataList{Items: []metav1.PartialObjectMetadata{item}}).Marshal())},
+	} {
+		envelope.APIVersion = "apiextensions.k8s.io/v1"
+		send(j.ForTest(&rest.Config{Host: "http://127.0.0.1", Transport: roundTripper(func(*http.Request) (*http.Response, error) {
+			body := bytes.NewReader(append([]byte("k8s\x00"), must(envelope.Marshal())...))
+			return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {apiruntime.ContentTypeProtobuf}}, Body: io.NopCloser(body)}, nil
+		})}), http.MethodGet, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"+path, "")
+	}
+	contains(t, test.fail(), "CustomResourceDefinition databases.example.com, once: exists; only its metadata is known", "CustomResourceDefinition list, once: 1 found: databases.example.com")
 }

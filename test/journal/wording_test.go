@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/waiter-gen/waiter-gen/runtime/journal"
@@ -151,17 +150,22 @@ func TestReadThatIsToldToWaitIsLeftOut(t *testing.T) {
 	s.fail().lacks(`(?i)too many`)
 }
 
-func TestProtobufOfAKindThatClientGoLacks(t *testing.T) {
+func TestObjectFromJustBeforeTheTest(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, journal.Options{})
-	s.poll(func(ctx context.Context) error {
-		for _, name := range []string{"databases.example.com", ""} {
-			s.must(s.clientset.CoreV1().RESTClient().Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", name).
-				SetHeader("Accept", runtime.ContentTypeProtobuf).Do(ctx).Error())
-		}
-		return nil
-	})
-	report := s.fail()
-	report.leadsWith(`CustomResourceDefinition databases.example.com, 10 times over \S+: exists; only its metadata is known$`)
-	report.leadsWith(`CustomResourceDefinition list, 10 times over \S+: 1 found: databases.example.com`)
+	s.doomed.end()
+	s.must(s.backstage.Create(s.Context(), &corev1.ConfigMap{ObjectMeta: s.meta("fixture")}))
+	s.journal.ReportOnFailure(s.doomed)
+	s.pollObject(&corev1.ConfigMap{}, "fixture")
+	s.fail().lacks(`creates`)
+}
+
+func TestReadsAfterAWaitThatTimedOut(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, journal.Options{})
+	for range 4 {
+		s.pollObject(&corev1.Service{}, "orders")
+	}
+	s.must(s.client.List(s.Context(), &corev1.PodList{}, client.InNamespace(s.namespace)))
+	s.fail().leadsWith(`polled: +Pod list in shop, once: none found\n +before that, Service shop/orders, 40 times`)
 }

@@ -2,6 +2,7 @@ package account
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -120,8 +121,8 @@ func (a *Account) changesOf(l *life) []change {
 			c.actor = stranger
 			changes = append(changes, c)
 		case c.write == nil && before == nil:
-			if i == 0 && l.baseline == nil && a.isDuringTest(s.object.GetCreationTimestamp().Time) {
-				changes = append(changes, a.creationByOutsider(c, s.object))
+			if i == 0 && l.baseline == nil {
+				changes = append(changes, a.creationByOutsider(c, s.object)...)
 			}
 		case c.write == nil && before.GetResourceVersion() == s.object.GetResourceVersion():
 		case c.write == nil:
@@ -169,7 +170,8 @@ func estimate(timestamp, after, before time.Time) time.Time {
 	}
 }
 
-func (a *Account) creationByOutsider(c change, obj object) change {
+// creationByOutsider is empty for an object that may be older than the test.
+func (a *Account) creationByOutsider(c change, obj object) []change {
 	after := a.test.Start
 	for _, owner := range obj.GetOwnerReferences() {
 		if a.born[owner.UID].After(after) {
@@ -179,7 +181,11 @@ func (a *Account) creationByOutsider(c change, obj object) change {
 	if missed := a.lastMissed[keyOf(c.target)]; missed.After(after) && missed.Before(c.at) {
 		after = missed
 	}
-	c.at = estimate(obj.GetCreationTimestamp().Time, after, c.at)
+	created := obj.GetCreationTimestamp().Time
+	if !a.isDuringTest(created) || created.Before(a.test.Start) && after.Equal(a.test.Start) {
+		return nil
+	}
+	c.at = estimate(created, after, c.at)
 	c.estimated = true
 	c.actor = stranger
 	managers := filter(managersOf(obj), func(m manager) bool { return m.subresource == "" })
@@ -190,7 +196,8 @@ func (a *Account) creationByOutsider(c change, obj object) change {
 	}
 	// What it asked for cannot be told from the defaults, which these fields are the least likely to be.
 	spec, _ := obj.Object["spec"].(map[string]any)
-	return c.creating(obj, &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"replicas": spec["replicas"], "selector": spec["selector"]}}})
+	asked := map[string]any{"spec": map[string]any{"replicas": spec["replicas"], "selector": spec["selector"]}}
+	return []change{c.creating(obj, &unstructured.Unstructured{Object: asked})}
 }
 
 func (c change) creating(obj, sent object) change {
@@ -220,7 +227,7 @@ func (c change) with(differences []difference) change {
 }
 
 // describeSpec gives the fields of a new object that its creator has set, since the server's defaults would drown
-// them. Selectors come first, and then what is nearest the top, with numbers before words.
+// them. Selectors come first, and then what is nearest the top, with numbers before words and a template's labels last.
 func describeSpec(obj, sent object) []string {
 	if sent == nil {
 		return nil
@@ -233,12 +240,14 @@ func describeSpec(obj, sent object) []string {
 		asked.Insert(strings.Join(d.path, "."))
 	}
 	fields := filter(fieldsOf(obj), func(d difference) bool {
-		return asked.Has(strings.Join(d.path, ".")) && d.after != obj.GetName() && (!isEmptyValue(d.after) || d.isAt("spec", "replicas"))
+		return asked.Has(strings.Join(d.path, ".")) && (d.after != obj.GetName() || !d.isAt("spec", "hostname")) && (!isEmptyValue(d.after) || d.isAt("spec", "replicas"))
 	})
 	rank := func(d difference) int {
 		switch _, isNumber := d.after.(int64); {
 		case d.isAt("spec", "selector"):
 			return 0
+		case slices.Contains(d.path, "metadata"):
+			return math.MaxInt
 		case isNumber:
 			return 2*len(d.path) - 1
 		default:

@@ -206,14 +206,15 @@ func (d difference) describeValues() string {
 	}
 }
 
-// describePath leaves out the middle of a long path, since the end says the most.
+// describePath leaves out the middle of a long path, since the end says the most. It keeps the names of list entries.
 func describePath(path []string) string {
 	join := func(path []string) string { return strings.ReplaceAll(strings.Join(path, "."), ".[", "[") }
 	whole := join(path)
 	if len(whole) <= 70 || len(path) <= 5 {
 		return whole
 	}
-	return join(path[:1]) + "…" + join(path[len(path)-3:])
+	entries := filter(path[1:len(path)-3], func(key string) bool { return strings.HasPrefix(key, "[") })
+	return text.Join("…", path[0], strings.Join(entries, "…"), join(path[len(path)-3:]))
 }
 
 func describeValue(value any) string {

@@ -66,14 +66,14 @@ func (a *Account) describePolls(linesEach int) []string {
 	}
 	var lines []string
 	// A body that reads each of many Pods would fill the report.
-	for _, group := range groupBy(a.rankedPolls(), func(p *poll) string {
+	for i, group := range groupBy(a.rankedPolls(), func(p *poll) string {
 		answers := p.answers()
 		if p.target.Name == "" || len(answers) == 0 {
 			return a.nameOf(p.target)
 		}
 		return fmt.Sprint(p.target.GroupResource(), p.target.Subresource, p.turns() > 1, p.earlier, a.describeAnswer(last(answers)))
 	}) {
-		lines = append(lines, atMost(linesEach, a.describePoll(group[0], len(group)-1))...)
+		lines = append(lines, atMost(linesEach, a.describePoll(group[0], len(group)-1, i < 2 || linesEach == unlimited))...)
 	}
 	return lines
 }
@@ -117,7 +117,7 @@ func (a *Account) describeNoPoll() string {
 	}
 }
 
-func (a *Account) describePoll(p *poll, alike int) []string {
+func (a *Account) describePoll(p *poll, alike int, withHistory bool) []string {
 	heading := a.fullNameOf(p.target)
 	if p.earlier {
 		heading = "before that, " + heading
@@ -132,7 +132,7 @@ func (a *Account) describePoll(p *poll, alike int) []string {
 	}
 	final := last(answers)
 	lines := []string{heading + ": " + a.describeAnswer(final)}
-	if history := a.describeAsRead(answers); history != "" {
+	if history := a.describeAsRead(answers); history != "" && withHistory {
 		lines = append(lines, "  as read: "+history)
 	}
 	if p.target.Name != "" {
@@ -202,7 +202,10 @@ func (a *Account) describeAsRead(answers []answer) string {
 	if len(steps) > room {
 		steps = slices.Insert(steps[len(steps)-room:], 0, counted(len(steps)-room, "earlier change"))
 	}
-	return strings.Join(steps, "; ") + "; then no change for " + describeDuration(last(answers).End.Sub(lastChange))
+	if unchanged := last(answers).End.Sub(lastChange); unchanged > 0 {
+		steps = append(steps, "then no change for "+describeDuration(unchanged))
+	}
+	return strings.Join(steps, "; ")
 }
 
 func (a *Account) describeStep(before, after answer) string {
