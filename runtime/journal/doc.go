@@ -13,9 +13,9 @@
 //	What happened, up to the failure at +5.3s:
 //	  polled:  StatefulSet shop/orders, 20 times over 5s: not found
 //	  refused: operator, 10 times: create StatefulSet orders: spec.template.metadata.labels: `selector` does not match template `labels`
-//	  changes: +0.00s test      creates Database orders
+//	  changes: +0.00s test      creates Database orders: spec.members=2
 //	           +0.02s operator  Database orders: Progressing=True (Creating), observed 1
-//	           +0.04s operator  Warning FailedCreate on Database orders, 10 times
+//	           +0.04s operator  Warning FailedCreate on Database orders, at least 2 times
 //
 // The wording is for people, and may change. No header, token or content of a Secret is in it.
 //

@@ -38,6 +38,7 @@ func New(options Options) *Journal {
 // takes the test to have waited for.
 //
 // A controller may share such a client: what it asks from within a Reconcile method is told as the operator's.
+// One that has no such method needs clients of its own, from [Journal.For].
 func (j *Journal) ForTest(config *rest.Config) *rest.Config { return j.For(traffic.Test, config) }
 
 // For returns a copy of config for something else that runs in this process, such as a manager or a

@@ -17,7 +17,7 @@ import (
 // Test is the name of the actor that is the test itself.
 const Test = "test"
 
-// The parts of the limit on memory, which docs/journal.md states. Each has a shelf of its own, so that
+// The parts of the limit on memory that docs/journal.md states. Each has a shelf of its own, so that
 // a long poll cannot push out the writes, nor a controller's loop the test's.
 const (
 	roomForReads      = 32 << 20

@@ -28,6 +28,8 @@ var waiterKindDatabase = waiter.Kind[*apiv1.Database, *apiv1.DatabaseList]{
 	},
 }
 
+func init() { waiterKindDatabase.Declare() }
+
 // WaitForDatabaseState waits until the named Database meets all the conditions, and returns it.
 func WaitForDatabaseState(ctx context.Context, client waiter.Client[*apiv1.DatabaseList], name string, options waiter.Options, condition waiter.Condition[*apiv1.Database], more ...waiter.Condition[*apiv1.Database]) (*apiv1.Database, error) {
 	return waiterKindDatabase.WaitForState(ctx, client, name, options, condition, more...)
@@ -239,7 +241,7 @@ func waiterBody(body func(gomega.Gomega)) func(waiter.TestingT) {
 	if body == nil {
 		return nil
 	}
-	return func(t waiter.TestingT) { body(gomega.NewWithT(t)) }
+	return func(t waiter.TestingT) { body(waiterGomega{gomega.NewWithT(t), t}) }
 }
 
 func waiterListRequest(options []ctrlclient.ListOption) *waiter.ListRequest {
@@ -284,7 +286,27 @@ func That[T waiter.Object](body func(g gomega.Gomega, obj T)) waiter.Condition[T
 	if body == nil {
 		return nil
 	}
-	return waiter.Assert(func(t waiter.TestingT, obj T) { body(gomega.NewWithT(t), obj) })
+	return waiter.Assert(func(t waiter.TestingT, obj T) { body(waiterGomega{gomega.NewWithT(t), t}, obj) })
+}
+
+// waiterGomega lets the runtime hear whether a matcher said no, or gave an error.
+type waiterGomega struct {
+	gomega.Gomega
+	t waiter.TestingT
+}
+
+func (g waiterGomega) Ω(actual any, extra ...any) gomega.Assertion {
+	return g.ExpectWithOffset(0, actual, extra...)
+}
+
+func (g waiterGomega) Expect(actual any, extra ...any) gomega.Assertion {
+	return g.ExpectWithOffset(0, actual, extra...)
+}
+
+func (g waiterGomega) ExpectWithOffset(offset int, actual any, extra ...any) gomega.Assertion {
+	return waiter.Expect[gomega.OmegaMatcher](g.t, offset, func(t waiter.TestingT) gomega.Assertion {
+		return gomega.NewWithT(t).Expect(actual, extra...)
+	})
 }
 
 // PredicateFilter turns controller-runtime predicates into a handler's filter, which passes an event if all of them do.
