@@ -81,7 +81,8 @@ func must[T any](value T, err error) T {
 }
 
 func send(config *rest.Config, method, path, body string) {
-	resp := must(must(rest.TransportFor(config)).RoundTrip(must(http.NewRequest(method, config.Host+path, strings.NewReader(body)))))
+	resp, err := must(rest.TransportFor(config)).RoundTrip(must(http.NewRequest(method, config.Host+path, strings.NewReader(body))))
+	must(0, err)
 	must(io.Copy(io.Discard, resp.Body))
 	must(0, resp.Body.Close())
 }
@@ -116,7 +117,8 @@ func TestRequestAnswerAndErrorAreUnchanged(t *testing.T) {
 	})}
 	transport := must(rest.TransportFor(j.ForTest(config)))
 
-	resp := must(transport.RoundTrip(req))
+	resp, err := transport.RoundTrip(req)
+	must(0, err)
 	defer resp.Body.Close()
 	if body, err := io.ReadAll(resp.Body); resp != answer || string(body) != "answered" || !reflect.DeepEqual(err, cut) {
 		t.Errorf("the answer has changed: %q, %v", body, err)
@@ -167,7 +169,8 @@ func TestStreamsAreNotHeldUp(t *testing.T) {
 		if upgrades {
 			req.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"SPDY/3.1"}}
 		}
-		resp := must(transport.RoundTrip(req))
+		resp, err := transport.RoundTrip(req)
+		must(0, err)
 		if upgrades {
 			fmt.Fprintln(resp.Body.(io.Writer), "first")
 		}

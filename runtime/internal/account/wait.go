@@ -37,7 +37,7 @@ func lastPolls(calls []*call) []*poll {
 	for _, p := range wait {
 		p.earlier = len(single) > 0
 	}
-	if polls := append(single, wait...); len(polls) > 0 {
+	if polls := slices.Concat(single, wait); len(polls) > 0 {
 		return polls
 	}
 	// A careful test starts to watch before it writes.
