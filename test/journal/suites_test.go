@@ -149,9 +149,18 @@ func TestGinkgo(t *testing.T) {
 			ginkgo.DeferCleanup(cleanUp, c, namespace)
 			neverReady(ctx, create("registered"))
 		})
-		ginkgo.It("times out", ginkgo.SpecTimeout(900*time.Millisecond), func(ctx context.Context) {
-			defer cleanUp(c, namespace)
-			neverReady(ctx, create("overdue"))
+		ginkgo.Context("with a timeout", func() {
+			var db *dbv1.Database
+			ginkgo.BeforeEach(func(ctx context.Context) { // A slow machine may get no read done within the timeout.
+				db = create("overdue")
+				for range 2 {
+					_ = c.Get(ctx, client.ObjectKeyFromObject(db), db)
+				}
+			})
+			ginkgo.It("times out", ginkgo.NodeTimeout(500*time.Millisecond), func(ctx context.Context) {
+				defer cleanUp(c, namespace)
+				neverReady(ctx, db)
+			})
 		})
 		ginkgo.Context("with an AfterEach", func() {
 			ginkgo.AfterEach(func() { cleanUp(c, namespace) })
