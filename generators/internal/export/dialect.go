@@ -1,6 +1,7 @@
 package export
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,35 +9,28 @@ import (
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 )
 
-// dialect spells expressions in a target's language. None of them may raise an error for what is missing or null.
-type dialect interface {
-	words() words
-	quote(text string) string
-	// get is the value at a place, or null. getOr has zero in place of null.
-	get(at place) string
-	getOr(at place, zero string) string
-	// isNonZero is for a string, number, boolean, list or map.
-	isNonZero(at place) string
-	// isNonZeroQuantity reports false if the language cannot tell.
-	isNonZeroQuantity(at place) (string, bool)
-	// entries is the values of a list or map, for some and every.
-	entries(at place) string
-	some(list, variable, test string) string
-	every(list, variable, test string) string
-	// withConditions gives test a list of the holder's newest condition of each type. Each has the fields type, status,
-	// reason and generation. If it cannot be told which is the newest, the result must not decide anything under m.
-	withConditions(holder place, m mode, test func(list string) string) string
-}
-
-// words are a language's keywords and limits.
-type words struct {
-	target                       string
-	and, or, not, notEqual, null string
+// dialect is how a target's language spells tests of JSON.
+type dialect struct {
+	target, and, or, not, notEqual, null string
 	// maxInteger is the largest that the language holds exactly.
 	maxInteger int64
+	// generation is what a current status has observed. The tests are of the status, and of a condition named c.
+	generation                          string
+	statusIsCurrent, conditionIsCurrent test
+	// A format is empty if the language has no such test.
+	someFormat, everyFormat, oneOfFormat, lowerFormat, nonZeroQuantityFormat string
+	// conversions turn a null into an error, where it would otherwise differ from the zero that Go reads.
+	conversions map[rule.Shape]string
+
+	quote func(text string) string
+	// getOr is the value at a place, or fallback if that is missing.
+	getOr func(at place, fallback string) string
+	// values and isEmpty are for a list or a map.
+	values  func(at place) string
+	isEmpty func(at place) test
 }
 
-// place is a path from a variable.
+// place is a path from a variable, or from the object if variable is empty.
 type place struct {
 	variable string
 	steps    []string
@@ -56,45 +50,94 @@ func (p place) field(name string) (place, bool) {
 	return p.step(name, t), ok
 }
 
-const lineWidth = 100
+// test is a boolean expression. It carries its opposite, so that a negation reads as a person would write it.
+type test struct {
+	text, opposite string
+	// isCompound says that both texts need parentheses beside another operator. Then isAny tells an "or" from an "and".
+	isCompound, isAny bool
+}
 
-func (w words) all(tests ...string) string { return join(w.and, "true", tests) }
+var (
+	always = test{text: "true", opposite: "false"}
+	never  = not(always)
+)
 
-func (w words) any(tests ...string) string { return join(w.or, "false", tests) }
+func not(t test) test { return test{t.opposite, t.text, t.isCompound, t.isCompound && !t.isAny} }
 
-func (w words) negate(test string) string { return w.not + "(" + bare(test) + ")" }
+// call is a test that needs no parentheses after a "not".
+func (d *dialect) call(text string) test { return test{text: text, opposite: d.not + text} }
 
-// join puts an operator between tests, leaving out those that are its identity. Other than a single test, the result is
-// in parentheses.
-func join(operator, identity string, tests []string) string {
-	tests = slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return test == identity })
-	switch line := strings.Join(tests, " "+operator+" "); {
-	case len(tests) == 0:
-		return identity
-	case len(tests) == 1:
-		return line
-	case isShort(line):
-		return "(" + line + ")"
+func (d *dialect) compare(left string, operator rule.Operator, right string) test {
+	equal := test{text: left + " == " + right, opposite: left + " " + d.notEqual + " " + right}
+	switch operator {
+	case rule.Equal:
+		return equal
+	case rule.NotEqual:
+		return not(equal)
+	case rule.AtLeast:
+		return test{text: left + " >= " + right, opposite: left + " < " + right}
 	default:
-		return "(" + strings.ReplaceAll(strings.Join(tests, "\n"+operator+" "), "\n", "\n ") + ")"
+		return test{text: left + " <= " + right, opposite: left + " > " + right}
 	}
 }
 
-// bare takes off the parentheses that join added. No other expression starts with one.
-func bare(test string) string {
-	if !strings.HasPrefix(test, "(") {
-		return test
+func (d *dialect) isOneOf(value string, literals ...string) test {
+	if len(literals) > 1 && d.oneOfFormat != "" {
+		text := fmt.Sprintf(d.oneOfFormat, value, strings.Join(literals, ", "))
+		return test{text: text, opposite: d.not + "(" + text + ")"}
 	}
-	return strings.ReplaceAll(test[1:len(test)-1], "\n ", "\n")
+	return d.any(each(literals, func(literal string) test { return d.compare(value, rule.Equal, literal) })...)
 }
 
-// enclose puts a test between two texts, on lines of its own if it is long.
-func enclose(before, test, after string) string {
-	test = bare(test)
-	if line := before + " " + test + after; isShort(line) {
+// quantify tests some or every value of a list or a map, on one line if that is short.
+func (d *dialect) quantify(format string, at place, variable string, holds test) test {
+	if line := fmt.Sprintf(strings.NewReplacer("\n  ", " ", "\n", " ").Replace(format), d.values(at), variable, holds.text); isShort(line) {
+		return d.call(line)
+	}
+	return d.call(fmt.Sprintf(format, d.values(at), variable, hang(holds.text)))
+}
+
+func (d *dialect) any(tests ...test) test { return not(d.all(each(tests, not)...)) }
+
+// all leaves out repeats, and tests that always hold.
+func (d *dialect) all(tests ...test) test {
+	var texts, opposites []string
+	only := always
+	for i, t := range tests {
+		if t == never {
+			return never
+		}
+		if t == always || slices.Contains(tests[:i], t) {
+			continue
+		}
+		only = t
+		if t.isAny {
+			t.text, t.opposite = "("+hang(t.text)+")", "("+hang(t.opposite)+")"
+		}
+		texts, opposites = append(texts, t.text), append(opposites, t.opposite)
+	}
+	if len(texts) < 2 {
+		return only
+	}
+	return test{text: join(d.and, texts), opposite: join(d.or, opposites), isCompound: true}
+}
+
+func join(operator string, texts []string) string {
+	if line := strings.Join(texts, " "+operator+" "); isShort(line) {
 		return line
 	}
-	return before + "\n" + indent(test) + after
+	return strings.Join(texts, "\n"+operator+" ")
 }
 
-func isShort(text string) bool { return len(text) <= lineWidth && !strings.Contains(text, "\n") }
+// hang indents every line but the first.
+func hang(text string) string { return strings.ReplaceAll(text, "\n", "\n  ") }
+
+func isShort(text string) bool { return len(text) <= 100 && !strings.Contains(text, "\n") }
+
+func each[From, To any](values []From, convert func(From) To) []To {
+	converted := make([]To, len(values))
+	for i, value := range values {
+		converted[i] = convert(value)
+	}
+	return converted
+}

@@ -1,134 +1,120 @@
 package export
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/waiter-gen/waiter-gen/generators/model"
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 )
-
-// timeFields order conditions of one type and generation, the first before the second.
-var timeFields = []string{"lastTransitionTime", "lastUpdateTime"}
 
 // maxStatusFields bounds the test for an empty status. A few nested structs can have any number of fields.
 const maxStatusFields = 1000
 
 func (t *translator) status() place {
-	t.topLevel["status"] = 0
-	status, _ := t.object().field("status")
+	status, _ := t.object(proven).root.field("status")
 	return status
 }
 
-func (t *translator) current() string {
-	t.needsCurrent = true
-	return currentVar
+// isStatusCurrent refuses a status whose staleness the JSON does not show.
+func (t *translator) isStatusCurrent() test {
+	t.isReadable(t.status(), ".status", 0)
+	t.member(t.status(), ".status", "observedGeneration", 0, rule.Int, rule.Uint)
+	return t.statusIsCurrent
 }
 
-// binding is a variable and its value.
-type binding struct{ name, value string }
-
-// stalenessBindings returns the variables about staleness that the tests made so far need.
-func (t *translator) stalenessBindings() []binding {
-	if !t.needsCurrent {
-		return nil
+// isTrusted tests that a claim rests on no status that is stale or empty.
+func (t *translator) isTrusted(in scope, c claim) test {
+	if in.mode == apparent {
+		return always
 	}
-	status := t.status()
-	t.isReadable(status, ".status", 0)
-	t.checkMember(status, ".status", "observedGeneration", 0, rule.Int, rule.Uint)
-	observed, _ := status.field("observedGeneration")
-	var written []string
-	if status.Shape != rule.Opaque {
+	if c.needsWritten && !c.showsWritten && !in.isWritten {
+		status, budget := t.status(), maxStatusFields
 		status.Pointer = false // Go looks through the status's own pointer.
-		budget := maxStatusFields
-		written = t.written(status, &budget)
+		c.provisos = append(c.provisos, t.isWritten(status, &budget))
 	}
-	current := t.w.any(t.isCurrent(observedVar), t.w.all(observedVar+" == 0", t.w.any(written...)))
-	return []binding{{generationVar, t.getOr(t.metadata("generation"), "0")}, {observedVar, t.getOr(observed, "0")}, {currentVar, bare(current)}}
+	return t.all(c.provisos...)
 }
 
-// isCurrent tests that an observedGeneration is set and not behind.
-func (t *translator) isCurrent(observed string) string {
-	return t.w.all(observed+" > 0", observed+" >= "+generationVar)
-}
-
-// written returns tests of which one holds if anything has been written to a value.
-func (t *translator) written(at place, budget *int) []string {
+// isWritten tests that a value is not its type's zero.
+func (t *translator) isWritten(at place, budget *int) test {
 	switch *budget--; {
 	case *budget < 0:
-		return []string{t.refuse(0, "leave it out with --kinds", "its status has more than the limit of %d fields", maxStatusFields)}
+		return t.refuse(0, "leave it out with --kinds", "its status has more than the limit of %d fields", maxStatusFields)
 	case at.Pointer, at.Quantity, at.Shape == rule.Zeroable && at.Obstacle != "":
-		return []string{t.isPresent(at)}
-	case at.UnknownZero:
-		return nil
-	case at.Obstacle != "":
-		// These are the zeros of IntOrString, Duration and fields with the option "string".
-		tests := []string{t.isNonZero(at)}
-		for _, spelt := range []string{"0", "0s", "false", `""`} {
-			tests = append(tests, t.compare(t.get(at), rule.NotEqual, t.quote(spelt)))
-		}
-		return []string{t.w.all(tests...)}
-	case at.Shape == rule.Zeroable:
-		return []string{t.isNonZeroTime(at)}
+		return t.isPresent(at)
+	case at.Obstacle != "", at.Shape == rule.Opaque: // Its zero may be any text, as an enum's is "Unknown".
+		return never
 	case at.Shape != rule.Struct:
-		return []string{t.isNonZero(at)}
+		return not(t.isZero(at))
 	}
-	var tests []string
+	var tests []test
 	for _, name := range at.FieldNames() {
 		if field, _ := at.field(name); *budget >= 0 {
-			tests = append(tests, t.written(field, budget)...)
+			tests = append(tests, t.isWritten(field, budget))
 		}
 	}
-	return tests
+	return t.any(tests...)
 }
 
-// checkConditions refuses conditions whose JSON is not what the dialects read.
-func (t *translator) checkConditions(holder place, offset int) {
-	list, _ := holder.field("conditions")
-	if !t.isReadable(holder, "what holds the conditions", offset) || !t.isReadable(list, "the list of conditions", offset) {
-		return
-	}
-	condition := place{JSONType: list.Elem()}
-	t.isReadable(condition, "a condition", offset)
-	for _, name := range []string{"type", "status", "reason"} {
-		t.checkMember(condition, "a condition", name, offset, rule.String)
-	}
-	t.checkMember(condition, "a condition", "observedGeneration", offset, rule.Int, rule.Uint)
-	for _, name := range timeFields {
-		t.checkMember(condition, "a condition", name, offset, rule.Zeroable, rule.String)
-	}
-}
-
-func (t *translator) checkMember(holder place, holderName, name string, offset int, shapes ...rule.Shape) {
-	if member, ok := holder.field(name); ok && (member.Obstacle != "" || !slices.Contains(shapes, member.Shape)) {
+// member is a field that has a meaning by convention. It refuses one of another shape.
+func (t *translator) member(holder place, holderName, name string, offset int, shapes ...rule.Shape) (place, bool) {
+	member, ok := holder.field(name)
+	if ok && (member.Obstacle != "" || !slices.Contains(shapes, member.Shape)) {
 		t.refuse(offset, "give it the type that it has in metav1.Condition", "the %s of %s has an unusual type", name, holderName)
 	}
+	return member, ok
 }
 
-func (t *translator) condition(in scope, term *rule.Term, m mode) string {
-	isType := "c.type == " + t.text(term.Type)
-	matches := []string{"c.status == " + t.text(term.Status)}
+func (t *translator) condition(in scope, term rule.Term) claim {
+	holder, offset, isCurrent := in.root, term.Type.Offset, t.isStatusCurrent()
+	if in.depth == 0 {
+		holder = t.status()
+	}
+	list, _ := holder.field("conditions")
+	if !t.isReadable(holder, "what holds the conditions", offset) || !t.isReadable(list, "the list of conditions", offset) {
+		return claim{test: never}
+	}
+	c := place{variable: "c", JSONType: list.Elem()}
+	t.isReadable(c, "a condition", offset)
+	some := func(holds test) test { return t.quantify(t.someFormat, list, "c", holds) }
+	every := func(holds test) test { return t.quantify(t.everyFormat, list, "c", holds) }
+	member := func(name string) place {
+		t.member(c, "a condition", name, offset, rule.String)
+		return c.step(name, model.JSONType{Shape: rule.String})
+	}
+	isType := t.compare(t.get(member("type")), rule.Equal, t.text(term.Type))
+	matches := t.compare(fmt.Sprintf(t.lowerFormat, t.getOr(member("status"), `""`)), rule.Equal, t.quote(strings.ToLower(term.Status.Text)))
+	if c.StandardCondition {
+		isType, matches = t.compare("c.type", rule.Equal, t.text(term.Type)), t.compare("c.status", rule.Equal, t.text(term.Status))
+	}
 	if len(term.Reasons) > 0 {
-		reasons := make([]string, len(term.Reasons))
-		for i, reason := range term.Reasons {
-			reasons[i] = "c.reason == " + t.text(reason)
+		hasReason, _ := t.equalsOneOf(member("reason"), term.Reasons)
+		matches = t.all(matches, hasReason)
+	}
+	isNegative := term.Operator == rule.NotEqual
+	switch stamp, isStamped := t.member(c, "a condition", "observedGeneration", offset, rule.Int, rule.Uint); {
+	case !isStamped, in.mode == apparent:
+	case isNegative: // A condition that is absent goes by the newest beside it. In when, so does one that is left over.
+		unstamped := every(t.compare(t.getOr(stamp, "0"), rule.Equal, "0"))
+		if observed, ok := t.status().field("observedGeneration"); ok {
+			unstamped = t.any(t.compare(t.getOr(observed, "0"), rule.AtLeast, "1"), unstamped)
 		}
-		matches = append(matches, t.w.any(reasons...))
+		isCurrent = t.any(some(t.compare(t.getOr(stamp, "0"), rule.AtLeast, t.generation)), t.all(isCurrent, unstamped))
+		if in.mode == provenFailure {
+			matches = t.any(matches, not(t.conditionIsCurrent))
+		}
+	default:
+		isCurrent, matches = always, t.all(matches, t.conditionIsCurrent)
 	}
-	if term.Operator == rule.NotEqual {
-		matches = []string{t.w.negate(t.w.all(matches...))}
+	found := some(t.all(isType, matches))
+	if needsCertainty := (in.mode == apparent) == isNegative; needsCertainty && !c.StandardCondition {
+		// This list may repeat a type. Go takes the newest, so here all of them must agree.
+		found = t.all(some(isType), every(t.any(not(isType), matches)))
 	}
-	absent := []string{t.w.negate(t.some(in.conditions, "c", isType))}
-	if m == proven {
-		current := t.current()
-		// A condition without an observedGeneration goes by that of the status, which it shows not to be empty.
-		statusIsCurrent := t.w.any(observedVar+" == 0", current)
-		matches = append(matches, t.w.any(t.isCurrent("c.generation"), t.w.all("c.generation == 0", statusIsCurrent)))
-		// What is absent has no observedGeneration, so the newest one beside it counts.
-		unstamped := t.w.all(observedVar+" == 0", t.every(in.conditions, "c", "c.generation <= 0"), t.w.any(current, t.some(in.conditions, "c", "true")))
-		absent = append(absent, t.w.any(t.isCurrent(observedVar), t.some(in.conditions, "c", t.isCurrent("c.generation")), unstamped))
+	if isNegative {
+		return claim{test: not(found), provisos: []test{isCurrent}, needsWritten: true}
 	}
-	present := t.some(in.conditions, "c", t.w.all(append([]string{isType}, matches...)...))
-	if term.Operator == rule.NotEqual {
-		return t.w.any(present, t.w.all(absent...))
-	}
-	return present
+	return claim{test: found, provisos: []test{isCurrent}, showsWritten: in.depth == 0}
 }

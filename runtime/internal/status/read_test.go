@@ -66,16 +66,30 @@ func TestAStatusOfZerosIsEmpty(t *testing.T) {
 	for text, want := range map[string]string{
 		"null": "the status is empty", "{replicas: 0, loadBalancer: {}, nodes: null}": "the status is empty", "{replicas: 1}": "",
 	} {
-		if got := Read(fromYAML(t, text)).Staleness(0).Text; got != want {
+		if got := Read(fromYAML(t, text)).Staleness().Text; got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
 }
 
 func TestAConditionsStatusMayBeABoolean(t *testing.T) {
-	for text, want := range map[string]metav1.ConditionStatus{"true": "True", "false": "False", "'true'": "true", "Unknown": "Unknown"} {
+	for text, want := range map[string]metav1.ConditionStatus{"true": "True", "false": "False", "'true'": "True", "Unknown": "Unknown"} {
 		if got := Read(fromYAML(t, "{conditions: [{type: Ready, status: "+text+"}]}")).Conditions[0].Status; got != want {
 			t.Errorf("%s is %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestAConditionsStatusIsReadInAnyCase(t *testing.T) {
+	for written, want := range map[metav1.ConditionStatus]metav1.ConditionStatus{"true": "True", "FALSE": "False", "unknown": "Unknown", "Degraded": "Degraded"} {
+		typed := &corev1.Service{Status: corev1.ServiceStatus{Conditions: []metav1.Condition{{Type: "Ready", Status: written}}}}
+		for _, obj := range []object.Object{typed, fromYAML(t, "{conditions: [{type: Ready, status: '"+string(written)+"'}]}")} {
+			if got := Read(obj).Condition("Ready").Status; got != want {
+				t.Errorf("%q in a %T is %q, want %q", written, obj, got, want)
+			}
+		}
+		if typed.Status.Conditions[0].Status != written {
+			t.Error("reading changed the object")
 		}
 	}
 }

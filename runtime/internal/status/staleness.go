@@ -17,11 +17,10 @@ import (
 func (v View) Staleness() verdict.Doubt { return v.stalenessAt(v.ObservedGeneration) }
 
 // StalenessOf is Staleness for the condition of a type. Its own observedGeneration counts, if it is set.
-// A condition that is absent has none, so the newest in the status counts.
 func (v View) StalenessOf(conditionType string) verdict.Doubt {
 	c := v.Condition(conditionType)
 	if c == nil {
-		return v.stalenessAt(v.NewestObserved())
+		return v.StalenessOfAbsence()
 	}
 	doubt := v.stalenessAt(cmp.Or(c.ObservedGeneration, v.ObservedGeneration))
 	if doubt.Kind == verdict.StaleStatus && isStampedOnce(v.Object, conditionType) {
@@ -29,6 +28,9 @@ func (v View) StalenessOf(conditionType string) verdict.Doubt {
 	}
 	return doubt
 }
+
+// StalenessOfAbsence is Staleness for the lack of a condition. The newest observedGeneration in the status counts.
+func (v View) StalenessOfAbsence() verdict.Doubt { return v.stalenessAt(v.NewestObserved()) }
 
 // NewestObserved returns the highest observedGeneration of the status and its conditions.
 func (s Summary) NewestObserved() int64 {
@@ -42,7 +44,7 @@ func (s Summary) NewestObserved() int64 {
 // stalenessAt takes the observedGeneration that applies, or zero if none is set.
 func (v View) stalenessAt(observed int64) verdict.Doubt {
 	switch obj := v.Object; {
-	case observed >= obj.GetGeneration() && observed != 0, obj.GetSelfLink() == asItStands:
+	case observed >= obj.GetGeneration() && observed != 0, IsAsItStands(obj):
 	case observed == 0 && v.Phase == "" && len(v.Conditions) == 0 && isEmpty(obj):
 		return verdict.Doubt{Kind: verdict.EmptyStatus, Text: "the status is empty"}
 	case observed != 0 && observed < specGeneration(obj) && !isFinished(obj):
@@ -105,6 +107,9 @@ func AsItStands(obj object.Object) object.Object {
 	}
 	return marked(obj, asItStands)
 }
+
+// IsAsItStands reports whether [AsItStands] has marked obj.
+func IsAsItStands(obj object.Object) bool { return obj.GetSelfLink() == asItStands }
 
 // Withheld returns a copy of an object's metadata that says that the object has a status too.
 func Withheld(metadata object.Object) object.Object { return marked(metadata, withheld) }
