@@ -2,6 +2,7 @@ package journal_test
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,12 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"go.uber.org/goleak"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apiruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/waiter-gen/waiter-gen/runtime/journal"
@@ -76,7 +81,8 @@ func must[T any](value T, err error) T {
 }
 
 func send(config *rest.Config, method, path, body string) {
-	resp := must(must(rest.TransportFor(config)).RoundTrip(must(http.NewRequest(method, config.Host+path, strings.NewReader(body)))))
+	resp, err := must(rest.TransportFor(config)).RoundTrip(must(http.NewRequest(method, config.Host+path, strings.NewReader(body))))
+	must(0, err)
 	must(io.Copy(io.Discard, resp.Body))
 	must(0, resp.Body.Close())
 }
@@ -111,7 +117,8 @@ func TestRequestAnswerAndErrorAreUnchanged(t *testing.T) {
 	})}
 	transport := must(rest.TransportFor(j.ForTest(config)))
 
-	resp := must(transport.RoundTrip(req))
+	resp, err := transport.RoundTrip(req)
+	must(0, err)
 	defer resp.Body.Close()
 	if body, err := io.ReadAll(resp.Body); resp != answer || string(body) != "answered" || !reflect.DeepEqual(err, cut) {
 		t.Errorf("the answer has changed: %q, %v", body, err)
@@ -162,7 +169,8 @@ func TestStreamsAreNotHeldUp(t *testing.T) {
 		if upgrades {
 			req.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"SPDY/3.1"}}
 		}
-		resp := must(transport.RoundTrip(req))
+		resp, err := transport.RoundTrip(req)
+		must(0, err)
 		if upgrades {
 			fmt.Fprintln(resp.Body.(io.Writer), "first")
 		}
@@ -293,4 +301,74 @@ func TestOtherPackagesLinkNoneOfIt(t *testing.T) {
 			t.Errorf("%s is linked", name)
 		}
 	}
+}
+
+func TestLongPollIsNotDecodedWhole(t *testing.T) {
+	const reads, items = 100, 100
+	for name, c := range map[string]struct {
+		versionAt func(read int) int
+		want      string
+	}{
+		"one change":      {func(read int) int { return 1000 + min(read/7, 1) }, "as read: "},
+		"constant change": {func(read int) int { return 1000 + read }, "earlier reads, to save time"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j, test := start("test", journal.Options{})
+			var others strings.Builder
+			for i := range items {
+				fmt.Fprintf(&others, `, {"metadata": {"name": "%d", "uid": "%[1]d", "resourceVersion": "1"}, "spec": {"nodeName": %q}}`, i, strings.Repeat("n", 2500))
+			}
+			for read := range reads {
+				list := fmt.Sprintf(`{"kind": "PodList", "metadata": {"resourceVersion": "%d"}, "items": [{"metadata": {"name": "a", "uid": "a", "resourceVersion": "%d"}, "spec": {"priority": %[2]d}}%s]}`,
+					1000+read, c.versionAt(read), &others)
+				send(j.ForTest(answering(http.StatusOK, func(req *http.Request) io.Reader {
+					if req.URL.Query().Has("limit") {
+						return strings.NewReader(`{}`)
+					}
+					return strings.NewReader(list)
+				})), http.MethodGet, pods, "")
+			}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			report := test.fail()
+			runtime.ReadMemStats(&after)
+			contains(t, report, "100 times", "101 found", c.want)
+			// To decode one item takes more than 20.
+			if allocations := after.Mallocs - before.Mallocs; allocations > 15*reads*items {
+				t.Errorf("the report took %d allocations", allocations)
+			}
+		})
+	}
+}
+
+func TestNoSilenceBeforeThereWasTimeToReact(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for wait, want := range map[time.Duration]bool{199 * time.Millisecond: false, 200 * time.Millisecond: true} {
+			j, test := start("test", journal.Options{})
+			config := answering(http.StatusCreated, saying(`{"kind": "Pod", "metadata": {"name": "a", "namespace": "shop", "uid": "1"}}`))
+			j.For("operator", config)
+			send(j.ForTest(config), http.MethodPost, pods, "")
+			time.Sleep(wait)
+			if report := test.fail(); strings.Contains(report, "silence") != want {
+				t.Error(report)
+			}
+		}
+	})
+}
+
+func TestProtobufOfAKindThatClientGoLacks(t *testing.T) {
+	j, test := start("test", journal.Options{})
+	item := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: "databases.example.com", UID: "1"}}
+	const spec = "\x12\x03\x0a\x01x" // Field 2, with a string in it.
+	for path, envelope := range map[string]apiruntime.Unknown{
+		"/" + item.Name: {TypeMeta: apiruntime.TypeMeta{Kind: "CustomResourceDefinition"}, Raw: append(must(item.Marshal()), spec...)},
+		"":              {TypeMeta: apiruntime.TypeMeta{Kind: "CustomResourceDefinitionList"}, Raw: must((&metav1.PartialObjectMetadataList{Items: []metav1.PartialObjectMetadata{item}}).Marshal())},
+	} {
+		envelope.APIVersion = "apiextensions.k8s.io/v1"
+		send(j.ForTest(&rest.Config{Host: "http://127.0.0.1", Transport: roundTripper(func(*http.Request) (*http.Response, error) {
+			body := bytes.NewReader(append([]byte("k8s\x00"), must(envelope.Marshal())...))
+			return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {apiruntime.ContentTypeProtobuf}}, Body: io.NopCloser(body)}, nil
+		})}), http.MethodGet, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"+path, "")
+	}
+	contains(t, test.fail(), "CustomResourceDefinition databases.example.com, once: exists; only its metadata is known", "CustomResourceDefinition list, once: 1 found: databases.example.com")
 }

@@ -17,7 +17,7 @@ import (
 // Test is the name of the actor that is the test itself.
 const Test = "test"
 
-// The parts of the limit on memory, which docs/journal.md states. Each has a shelf of its own, so that
+// The parts of the limit on memory that docs/journal.md states. Each has a shelf of its own, so that
 // a long poll cannot push out the writes, nor a controller's loop the test's.
 const (
 	roomForReads      = 32 << 20
@@ -37,6 +37,8 @@ type Exchange struct {
 	Server *rest.Config
 	// Informer says that the request fills a cache.
 	Informer bool
+	// Shared says that a Reconcile has used the test's client, so that it may be any controller's.
+	Shared bool
 	// End is zero while the answer is outstanding, or the watch is open.
 	Start, End time.Time
 	// Code is the HTTP status, or zero if there is none. Err is why there is none, or why the body broke off.
