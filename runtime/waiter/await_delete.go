@@ -57,6 +57,9 @@ func (t awaitTarget) freeName(ctx context.Context, deletion *metav1.DeleteOption
 		}
 		switch {
 		case err != nil && deletions > 1 && last != nil:
+			if ctx.Err() != nil || source.IsThrottled(err) { // Whichever step the time ran out in is beside the point.
+				err = cmp.Or(ctx.Err(), context.DeadlineExceeded)
+			}
 			return fmt.Errorf("%s was deleted %d times, and was created again each time; %s: %w", id, deletions, howToStop(last), withCause(ctx, err))
 		case err != nil, wasFree:
 			return withCause(ctx, err)

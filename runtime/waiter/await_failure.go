@@ -2,6 +2,7 @@ package waiter
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
@@ -23,10 +24,16 @@ func (a *Awaiter) Described(format string, args ...any) *Awaiter {
 
 // describe is the last step of every method.
 func (a *Awaiter) describe(err error) error {
-	if err == nil || a == nil || a.description == "" {
+	switch {
+	case err == nil:
+		return nil
+	case a != nil && a.description != "":
+		return &formattedError{text: a.description + "\n" + err.Error(), err: err}
+	case reflect.TypeOf(err) == reflect.TypeFor[*Error]():
 		return err
+	default:
+		return ForGomega(err) // Gomega would follow the text with a dump of whatever it wraps.
 	}
-	return &formattedError{text: a.description + "\n" + err.Error(), err: err}
 }
 
 // ForGomega returns an error that Gomega's Succeed shows as it is, or nil if err is. It is for generated code.
@@ -46,6 +53,9 @@ type formattedError struct {
 func (e *formattedError) Error() string { return e.text }
 
 func (e *formattedError) Unwrap() error { return e.err }
+
+// GomegaString is as for [Error].
+func (e *formattedError) GomegaString() string { return "" }
 
 // FormattedGomegaError makes Gomega's Succeed show the text as it is.
 func (e *formattedError) FormattedGomegaError() string { return e.text }

@@ -28,7 +28,7 @@ type RootCause struct {
 func (c RootCause) isTestBed() bool { return c.Kind == "" && c.Reason != "" }
 
 func init() {
-	causes.SubjectsOf = func(failure error) ([]causes.Subject, bool) { return failure.(*Error).subjects() }
+	causes.SubjectsOf = func(failure any) ([]causes.Subject, bool) { return failure.(*Error).subjects() }
 }
 
 // subjects returns the objects below which to look for root causes, and whether the headline names the only one.

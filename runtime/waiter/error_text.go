@@ -61,6 +61,8 @@ func (e *Error) Error() string {
 		line("seen", "never; no such object exists")
 	case e.Selected == 0 && e.Offenders == nil:
 		line("counts", "nothing matched the selector")
+	case e.members != "": // Every one of them matches, and a body has judged them.
+		line("counts", fmt.Sprintf("%d selected; no change for %v", e.Selected, round(e.Quiet)))
 	default:
 		line("counts", fmt.Sprintf("%d selected, %d matching; no change for %v", e.Selected, e.Matched, round(e.Quiet)))
 	}

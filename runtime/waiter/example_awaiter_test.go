@@ -17,7 +17,7 @@ import (
 type podAwait struct{ awaiter *waiter.Awaiter }
 
 func exampleAwait(objects ...runtime.Object) podAwait {
-	pods := fake.NewSimpleClientset(objects...).CoreV1().Pods("shop")
+	pods := fake.NewClientset(objects...).CoreV1().Pods("shop")
 	return podAwait{waiter.NewAwaiter(&waiter.AwaitClient{
 		Scheme: scheme.Scheme,
 		Reader: &waiter.Reader{

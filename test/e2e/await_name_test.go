@@ -157,7 +157,7 @@ func TestHasConditionLike(t *testing.T) {
 		}
 	}
 	wantText(t, errOf(waiters.StatefulSetHasConditionLike(metav1.Condition{Type: "Stalled", Message: "quota"})(current)),
-		`Stalled with "quota" in its message: it has Stalled is True (NoDisk: the volume is gone)`)
+		`Stalled with "quota" in its message: Stalled is True (NoDisk: the volume is gone)`)
 }
 
 func TestUntilEvent(t *testing.T) {

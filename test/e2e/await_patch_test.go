@@ -11,10 +11,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/onsi/gomega/format"
 	admissionv1 "k8s.io/api/admission/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -51,6 +53,7 @@ func TestPatch(t *testing.T) {
 
 		refusal := errors.New("not this one")
 		wantError(t, a.Patch(patient(t), func(own set) error { step(3)(own); return refusal }), refusal)
+		wantEqual(t, "Gomega dumps the error's fields", strings.Contains(format.Object(a.Patch(patient(t), func(set) error { return refusal }), 0), "{"), false)
 		must(t, a.Patch(patient(t), patchOf(step(2))))
 		wantEqual(t, "the version, after no change", s.get("a").ResourceVersion, stored.ResourceVersion)
 		must(t, a.PatchStatus(patient(t), patchOf(ready)))

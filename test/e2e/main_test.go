@@ -59,7 +59,8 @@ func run(m *testing.M) error {
 	if err := errors.Join(err, onAllPlanes((*plane).stop)); err != nil {
 		return err
 	}
-	return goleak.Find()
+	// controller-runtime's informer for metadata can leave this behind when its cache stops.
+	return goleak.Find(goleak.IgnoreTopFunction("k8s.io/apimachinery/pkg/watch.(*filteredWatch).loop"))
 }
 
 func onAllPlanes(do func(*plane) error) error {

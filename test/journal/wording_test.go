@@ -136,7 +136,7 @@ func TestRepeatedEventsTakeOneLine(t *testing.T) {
 	}
 	report := s.fail()
 	report.hasOnce(`Normal Scaling`)
-	report.has(`Normal Scaling on Database orders, at least 3 times: scaling to 4$`)
+	report.has(`Normal Scaling on Database orders, at least 3 times, the last time: scaling to 4$`)
 }
 
 func TestReadThatIsToldToWaitIsLeftOut(t *testing.T) {

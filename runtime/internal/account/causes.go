@@ -130,6 +130,9 @@ func (a *Account) describeCauses() []string {
 		for _, cause := range tree {
 			cause.Events = slices.DeleteFunc(slices.Clone(cause.Events), a.repeatsRefusal)
 			cause.Children = prune(cause.Children)
+			if isTestBed(cause) {
+				continue
+			}
 			if cause.Kind == "" || cause.Reason != "" || len(cause.Events)+len(cause.Children) > 0 {
 				kept = append(kept, cause)
 			}
@@ -137,6 +140,13 @@ func (a *Account) describeCauses() []string {
 		return kept
 	}
 	return causes.Describe(prune(a.causes), a.home)
+}
+
+func isTestBed(cause rootCause) bool { return cause.Kind == "" && cause.Reason != "" }
+
+// describeTestBed names the objects that no controller has touched, which are no cause.
+func (a *Account) describeTestBed() []string {
+	return causes.Describe(filter(a.causes, isTestBed), a.home)
 }
 
 func (a *Account) describeWritten() []string {

@@ -51,6 +51,8 @@ type change struct {
 	// heading and count are an Event's.
 	heading string
 	count   int
+	// varies says that the Events which it counts had different messages.
+	varies bool
 }
 
 func (c change) isTests() bool { return c.actor == traffic.Test && c.write != nil }

@@ -49,16 +49,27 @@ func condense(changes []change) []line {
 	return folded
 }
 
-// foldEvents keeps the last of each reason whose messages start alike.
+// foldEvents keeps the last of each reason whose messages are the same, or start alike and are many.
 func foldEvents(changes []change) []change {
-	const alike = 30
+	const alike, many = 30, 3
+	likeness := func(c change) string {
+		return c.actor + c.heading + text.Line(incidental.ReplaceAllString(c.details[0], ""), alike)
+	}
+	total := map[string]int{}
+	for _, c := range filter(changes, func(c change) bool { return c.action == recordsEvent }) {
+		total[likeness(c)]++
+	}
 	var folded []change
 	index := map[string]int{}
 	for _, c := range slices.Backward(changes) {
 		if c.action == recordsEvent {
-			key := c.actor + c.heading + text.Line(incidental.ReplaceAllString(c.details[0], ""), alike)
+			key := likeness(c)
+			if total[key] < many {
+				key += c.details[0]
+			}
 			if i, isRepeat := index[key]; isRepeat {
 				folded[i].count += c.count
+				folded[i].varies = folded[i].varies || c.details[0] != folded[i].details[0]
 				continue
 			}
 			index[key] = len(folded)
@@ -154,6 +165,9 @@ func (a *Account) describeChange(l line, room int) string {
 		}
 		if strings.HasPrefix(l.heading, "Warning") && a.repeatsRefusal(details) {
 			return l.heading
+		}
+		if l.varies {
+			l.heading += ", the last time"
 		}
 		return text.Join(": ", l.heading, details)
 	default:

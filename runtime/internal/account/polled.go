@@ -153,7 +153,7 @@ func (a *Account) describePeriod(p *poll) string {
 		if end.IsZero() {
 			end = a.traffic.At
 		}
-		return "watched for " + describeDuration(end.Sub(p.watch.Start))
+		return "watched for " + describeDuration(end.Sub(p.watchedSince))
 	}
 	end := last(p.reads).End
 	period := "once"

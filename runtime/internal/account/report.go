@@ -33,9 +33,10 @@ func (a *Account) Report(saved string) string {
 	refusals := a.describeRefusals()
 	silence := atMost(2, a.describeSilence())
 	loops := atMost(2, a.describeLoops(lines))
-	var latest, because []string
+	var latest, because, testBed []string
 	if silence == nil && !refusals.explain {
 		because = atMost(6, a.describeCauses())
+		testBed = a.describeTestBed()
 		if loops == nil {
 			latest = a.describeLatest(lines)
 		}
@@ -55,7 +56,7 @@ func (a *Account) Report(saved string) string {
 	} else {
 		above = slices.Insert(above, len(above)-1, written)
 	}
-	below := []part{{"unread", nonEmpty(a.unread)}, {"note", atMost(4, slices.Concat(a.notes, nonEmpty(refusals.routine)))}, {"saved", nonEmpty(saved)}}
+	below := []part{{"unread", nonEmpty(a.unread)}, {"note", atMost(4, slices.Concat(a.notes, nonEmpty(refusals.routine), testBed))}, {"saved", nonEmpty(saved)}}
 	room := maxLines - 1
 	for _, p := range slices.Concat(above, below) {
 		room -= len(p.lines)
@@ -96,7 +97,7 @@ func (a *Account) Whole() string {
 		{"because", a.describeCauses()},
 		{"changes", a.layoutOf(lines, unlimited).describe(lines, 0)},
 		{"unread", nonEmpty(a.unread)},
-		{"note", slices.Concat(a.notes, nonEmpty(refusals.routine))},
+		{"note", slices.Concat(a.notes, nonEmpty(refusals.routine), a.describeTestBed())},
 	}, unlimited) + "\n"
 }
 

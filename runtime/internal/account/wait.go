@@ -15,6 +15,8 @@ type poll struct {
 	watch, surveyed *call
 	// earlier says that the test went on to read something else.
 	earlier bool
+	// watchedSince is when the first of its watches began.
+	watchedSince time.Time
 }
 
 func (c *call) isWatch() bool { return c.Verb == traffic.Watch && (c.Succeeded() || c.End.IsZero()) }
@@ -50,6 +52,9 @@ func pollsOf(requests []*call) []*poll {
 		p := &poll{target: group[0].Target}
 		for _, c := range group {
 			if c.isWatch() {
+				if p.watch == nil { // A watch is renewed every so often.
+					p.watchedSince = c.Start
+				}
 				p.watch = c
 			} else {
 				p.reads = append(p.reads, c)

@@ -79,7 +79,7 @@ type Subject struct {
 
 // SubjectsOf returns the subjects of a *waiter.Error, and whether its headline names the only one. Package
 // waiter sets it, so that package diagnose can know what an Error does not export.
-var SubjectsOf func(failure error) (subjects []Subject, named bool)
+var SubjectsOf func(failure any) (subjects []Subject, named bool)
 
 // Tree is waiter.RootCause, which this package cannot import.
 type Tree[T any] interface{ ~entry[T] }
@@ -111,7 +111,7 @@ func Find[T Tree[T]](ctx context.Context, cluster Cluster, subjects []Subject, n
 	defer cancel()
 	var roots []*node
 	for _, subject := range subjects {
-		if subject.UID != "" && !subject.IsMissing {
+		if subject.UID != "" && !subject.IsMissing && !s.seen[subject.UID] { // It may lie below an earlier one.
 			roots = append(roots, s.explainSubject(subject))
 		}
 	}
@@ -126,7 +126,7 @@ func Find[T Tree[T]](ctx context.Context, cluster Cluster, subjects []Subject, n
 	room := MaxLines
 	roots = prune(append(roots, s.warningsBeside(subjects)...), &room)
 	s.addLogs(roots)
-	return export[T](bed.appendTo(roots)), text.Line(s.Failures.String(), maxText)
+	return export[T](bed.appendTo(roots)), text.Line(s.String(), maxText)
 }
 
 func export[T Tree[T]](nodes []*node) []T {

@@ -32,7 +32,7 @@ func HasConditionLike(v status.View, like metav1.Condition) verdict.Verdict {
 		found = append(found, status.Describe(&c))
 		types = append(types, c.Type)
 	}
-	answer := verdict.NotYet("it has %s", cmp.Or(strings.Join(found, ", "), text.Join(" ", "no condition", like.Type)))
+	answer := verdict.NotYet("%s", cmp.Or(strings.Join(found, ", "), text.Join(" ", "it has no condition", like.Type)))
 	answer.Conditions = types
 	return answer.Unless(doubt).Named(describeLike(like))
 }
