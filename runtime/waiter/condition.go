@@ -49,8 +49,8 @@ func Check[T any](obj T, conditions ...Condition[T]) (bool, error) {
 			all = v
 		}
 	}
-	if all.Outcome == verdict.Undecided && all.Doubt.Kind == verdict.Unevaluable {
-		noteUnevaluated(obj, all)
+	if all.Outcome == verdict.Undecided && all.Doubt.Kind != verdict.EmptyStatus {
+		noteUndecided(obj, all)
 	}
 	return all.Holds(), nil
 }

@@ -18,7 +18,8 @@ func judgeWarily(obj Object, checks []verdict.Check) (wary verdict.Judgement, as
 	if wary.Outcome == verdict.Undecided || wary.Outcome == verdict.Broken {
 		return wary, asItStands
 	}
-	// A function that calls Check turns "cannot tell" into a plain answer, which then depends on the staleness alone.
+	// A function that calls Check turns "cannot tell" into a plain answer, which then depends on the staleness
+	// alone. This finds that out also if it has negated the answer, or given Check a copy.
 	if doubt := status.Read(obj).StalePart(); doubt.Kind != verdict.NoDoubt && asItStands().Holds() != wary.Holds() {
 		// A condition that compares whole objects is swayed by any mark.
 		if verdict.Judge(status.MarkedForNothing(obj), checks).Holds() == asItStands().Holds() {
@@ -33,22 +34,22 @@ func judgeWarily(obj Object, checks []verdict.Check) (wary verdict.Judgement, as
 }
 
 // watchedByNegative holds, for each object that a negative is judging, where [Check] is to leave word of a condition
-// that it could not evaluate. Check answers only no to that, and is given nothing but the object.
+// that cannot tell. Check answers only no to that, and is given nothing but the object.
 var watchedByNegative sync.Map
 
-type unevaluated = atomic.Pointer[verdict.Verdict]
+type undecidedVerdict = atomic.Pointer[verdict.Verdict]
 
 // forNegative adapts checks to a caller that would pass on a no, as None and Never do.
 func forNegative(checks []verdict.Check) []verdict.Check {
 	adapted := verdict.ForNegative(checks)
 	for i, check := range adapted {
 		adapted[i] = func(obj object.Object) verdict.Verdict {
-			word, isNested := watchedByNegative.LoadOrStore(obj, new(unevaluated))
+			word, isNested := watchedByNegative.LoadOrStore(obj, new(undecidedVerdict))
 			if !isNested {
 				defer watchedByNegative.Delete(obj)
 			}
 			v := check(obj)
-			if hidden := word.(*unevaluated).Load(); hidden != nil && v.Outcome == verdict.Pending {
+			if hidden := word.(*undecidedVerdict).Load(); hidden != nil && v.Outcome == verdict.Pending {
 				return *hidden
 			}
 			return v
@@ -57,11 +58,11 @@ func forNegative(checks []verdict.Check) []verdict.Check {
 	return adapted
 }
 
-// noteUnevaluated tells a negative that is judging value, if there is one.
-func noteUnevaluated[T any](value T, v verdict.Verdict) {
+// noteUndecided tells a negative that is judging value, if there is one.
+func noteUndecided[T any](value T, v verdict.Verdict) {
 	if obj, isObject := any(value).(Object); isObject {
 		if word, isWatched := watchedByNegative.Load(obj); isWatched {
-			word.(*unevaluated).Store(&v)
+			word.(*undecidedVerdict).Store(&v)
 		}
 	}
 }

@@ -225,9 +225,9 @@ func TestCheckHidesNoMatchersErrorFromANegative(t *testing.T) {
 	s, client := onServer(newPlane, typedClient)(t)
 	s.create("a")
 	misspelt := func(obj set) (bool, error) {
-		return waiter.Check(obj, waiter.Match[set](gomega.HaveField("Nmae", "a")))
+		return waiter.Check(obj, waiter.Match[set](gomega.HaveField("Nickname", "a")))
 	}
-	wantError(t, waiter.EnsureObjectList(patient(t), client, everything, defaults, moment, waiter.None(), misspelt), waiter.ErrGap, "Nmae")
+	wantError(t, waiter.EnsureObjectList(patient(t), client, everything, defaults, moment, waiter.None(), misspelt), waiter.ErrGap, "Nickname")
 }
 
 func TestAStaleObjectCanStayAsItWas(t *testing.T) {

@@ -80,10 +80,10 @@ func (r *modelRun) play() {
 		calls := r.calls(name)
 		for range callsPerStep {
 			call := calls[r.random.IntN(len(calls))]
-			r.running.Go(func() { r.make(call, lasting) })
+			r.running.Go(func() { _ = r.make(call, lasting) })
 		}
 		// Most states are brief, and some last about a period.
-		time.Sleep([]time.Duration{0, 0, 20, 20, 50, 100, 250}[r.random.IntN(7)] * time.Millisecond)
+		time.Sleep(time.Duration([]int{0, 0, 20, 20, 50, 100, 250}[r.random.IntN(7)]) * time.Millisecond)
 	}
 	if endFault != nil {
 		endFault()

@@ -89,7 +89,7 @@ func TestRefusalLeavesOutRootCauses(t *testing.T) {
 	require.Error(t, s.clientFor("operator").Create(s.Context(), newStatefulSet(s.namespace, "orders", -1)))
 	s.pollObject(pod, "member")
 	s.fail().lacks(`because`)
-	require.Contains(t, savedFiles(t, dir)[t.Name()+"/account.txt"], "because")
+	require.Contains(t, savedFiles(t, dir)[t.Name()+"/account.txt"], "no controller has touched Pod member")
 }
 
 func TestCreationsAndChangesShowTheSpec(t *testing.T) {
