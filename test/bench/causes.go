@@ -159,7 +159,7 @@ func (c *cluster) newCrowd(ctx context.Context, pods int) ([]ctrlclient.Object, 
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}
 	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: newPod(0, false).Spec}
 	deployment := create(&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Selector: selector, Template: template}}, "web", nil)
-	brokenPod("web", create(&appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Selector: selector, Template: template}}, "web", deployment))
+	brokenPod("web", create(&appsv1.ReplicaSet{ObjectMeta: template.ObjectMeta, Spec: appsv1.ReplicaSetSpec{Selector: selector, Template: template}}, "web", deployment))
 	other := create(&corev1.ConfigMap{}, "other", nil)
 	brokenPod("other", other)
 	return []ctrlclient.Object{brokenPod("lone", nil), deployment, other}, errors.Join(errs...)

@@ -33,7 +33,7 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 		jobs[n] = job{Namespace: namespace, Objects: n, Watches: 1, Changes: max(n/10, 1)}
 	}
 	names := []string{"list", "collector", "kstatus", "list-bare", "collector-typed", "collector-later"}
-	for range b.fewRounds {
+	for range b.someRounds {
 		for _, n := range []int{few, many} {
 			j := jobs[n]
 			if err := b.cluster.setPods(ctx, j.Namespace, j.Changes, false); err != nil {
