@@ -98,7 +98,8 @@ type Claim struct {
 
 // Allowance is what a client cannot know. docs/clients.md has a line for each.
 type Allowance struct {
-	// CacheLag lets an answer be of any age: a client that is only a cache has nothing to compare it with.
+	// CacheLag lets each object be of any age: a client that is only a cache has nothing to compare it with, and
+	// an informer that lists again replaces its objects one by one.
 	CacheLag bool
 	// Sampling is for a client without a watch. It lets a break be missed if it was over within this time.
 	Sampling time.Duration
@@ -158,6 +159,13 @@ func (c Claim) judge(world World, since int) Truth {
 
 // MayPass reports whether the log bears out the claim.
 func (l Log) MayPass(c Claim, allowed Allowance) bool {
+	if allowed.CacheLag && len(c.Names) > 1 {
+		return c.Quantifier != Each || !slices.ContainsFunc(c.Names, func(name string) bool {
+			one := c
+			one.Names = []string{name}
+			return !l.MayPass(one, allowed)
+		})
+	}
 	if allowed.CacheLag {
 		c.From = time.Time{}
 	}
@@ -199,7 +207,7 @@ func (l Log) isBroken(c Claim, allowed Allowance, first, i int) bool {
 // MayFail reports whether a period can have been broken, so that a call may say so for certain.
 func (l Log) MayFail(c Claim, allowed Allowance) bool {
 	if allowed.CacheLag {
-		c.From = time.Time{}
+		return true
 	}
 	for i, state := range l {
 		isEmpty := slices.ContainsFunc(c.Names, func(name string) bool { obj, ok := state.World[name]; return ok && obj.Observed == 0 })
