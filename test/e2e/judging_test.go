@@ -238,3 +238,30 @@ func TestAStaleObjectCanStayAsItWas(t *testing.T) {
 	before := s.update("a", newGeneration)
 	must(t, waiters.EnsureStatefulSetState(patient(t), client, "a", defaults, moment, waiter.Match[set](gomega.HaveField("ObjectMeta", gomega.Equal(before.ObjectMeta)))))
 }
+
+func TestACollectorOfOneNameInAllNamespacesSeesANamesakeComeAndGo(t *testing.T) {
+	t.Parallel()
+	f, proxy := proxied(t, newPlane)
+	name, elsewhere := f.namespace, newPlane.store(t)
+	f.create(name)
+	f.create("other", step(0))
+	collector := newCollector(t, nil)
+	must(t, f.collect(collector, typedClient(t, proxy.Config(), ""), named(name), defaults, at[set](1)))
+	must(t, f.collect(collector, typedClient(t, newPlane.Config(), f.namespace), named("other"), defaults, at[set](1)))
+	wait := startErr(t, collector.Wait)
+	wait.reports("saw other@0")
+	must(t, proxy.WaitForWatches(patient(t), 1))
+
+	// The other row is ready only while the namesake is there, of which the lagging watch has yet to tell.
+	deliver := proxy.HoldEvents()
+	release := make(chan struct{})
+	proxy.Inject(faultproxy.Rule{Verbs: lists, Fault: faultproxy.DelayUntil(release)})
+	elsewhere.create(name, step(0))
+	f.update("other", step(1))
+	wait.reports("not caught up")
+	f.update("other", step(0))
+	elsewhere.delete(name)
+	close(release)
+	deliver()
+	_, _ = wait.waitsOn("saw other@0")
+}

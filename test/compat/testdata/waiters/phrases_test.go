@@ -62,6 +62,6 @@ func TestErrorPhrases(t *testing.T) {
 	defer cancel()
 	_, err = kubernetes.NewForConfigOrDie(&limited).CoreV1().ConfigMaps(ns).Get(soon, "a", metav1.GetOptions{})
 	g.Expect(err).To(MatchError(ContainSubstring("rate limiter")))
-	_, err = kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps("").Get(ctx, "a", metav1.GetOptions{})
+	err = direct.Get(ctx, client.ObjectKey{Name: "a"}, &corev1.ConfigMap{})
 	g.Expect(err).To(MatchError(ContainSubstring("an empty namespace may not be set")))
 }
