@@ -15,15 +15,12 @@ test install each way to install, in a new module
 test bench every row of the benchmark, at a tiny size
 test/corpus ... generating for public APIs, and compiling the output"
 
+# The race detector would pause for a second as each program exits.
+export GORACE="atexit_sleep_ms=0 ${GORACE:-}"
+
 # make vet runs go vet, which here would analyse every dependency once more.
 go_test() {
   go test -race -vet=off -count=1 -timeout 60m "$@" </dev/null | { grep --line-buffered -v '\[no test files\]$' || true; }
-}
-
-# compile PACKAGE... fills the build cache. Otherwise a test that runs the go command could start before go test
-# has compiled what both need, and each would compile it.
-compile() {
-  go list -race -test -deps -export "$@" >/dev/null
 }
 
 # step MODULE WHAT COMMAND... runs a command in a module, if MODULES has it. It carries on after a failure.
@@ -36,24 +33,45 @@ step() {
   echo "== $1: took $((SECONDS - started)) s"
 }
 
+install_control_plane() {
+  KUBEBUILDER_ASSETS="$("${REPO_ROOT}/hack/control-plane.sh" assets)"
+  export KUBEBUILDER_ASSETS
+  "${REPO_ROOT}/hack/control-plane.sh" etcd >/dev/null
+}
+
+# compile_product prints a line with a module and its packages, as soon as those are in the build cache. Otherwise a test
+# that runs the go command could start before go test has compiled what both need, and each would compile it.
+#
+# It runs beside the tests, on the time that they spend waiting. The root module is last, since it has a release of
+# Kubernetes to itself and its tests never wait.
+compile_product() {
+  local module packages
+  for module in $(tr ' ' '\n' <<<"${MODULES}" | LC_ALL=C sort -r); do
+    [[ "${COMPAT}" != *"${module} ... "* ]] || continue
+    cd "${REPO_ROOT}/${module}"
+    packages="$(go list -e -find ./... |
+      grep -v -F -x -f <(awk '{ print "github.com/waiter-gen/waiter-gen/" $1 "/" $2 }' <<<"${COMPAT}") | tr '\n' ' ')" || packages=./...
+    # shellcheck disable=SC2086 # One argument for each package. go test will report what does not compile.
+    nice -n 19 go list -test -deps -export ${packages} >/dev/null 2>&1 || true
+    echo "${module} ${packages}"
+  done
+}
+
 test_product() {
   # Some tests run the go command themselves. With this, it reuses what was compiled for them.
   export GOFLAGS="${GOFLAGS} -race"
+  echo "== Compiling, which the first time can take minutes"
+  exec 3< <(compile_product)
+  install_control_plane
   local module packages
-  for module in ${MODULES}; do
-    if [[ "${COMPAT}" == *"${module} ... "* ]]; then
-      continue
-    fi
-    packages="$(cd "${REPO_ROOT}/${module}" && go list -e -find ./... |
-      grep -v -F -x -f <(awk '{ print "github.com/waiter-gen/waiter-gen/" $1 "/" $2 }' <<<"${COMPAT}"))"
-    # shellcheck disable=SC2086 # One argument for each package.
-    step "${module}" "compiling, which the first time can take minutes" compile ${packages}
+  while read -r module packages <&3; do
     # shellcheck disable=SC2086
     step "${module}" "testing" go_test ${packages} "$@"
   done
 }
 
 test_compat() {
+  install_control_plane
   local module package what
   while read -r module package what; do
     # With -v, a test that takes minutes is named as it starts.
@@ -71,9 +89,6 @@ for module in ${MODULES:-$(modules)}; do
   selected="${selected} ${module#./}"
 done
 MODULES="${selected}"
-KUBEBUILDER_ASSETS="$("${REPO_ROOT}/hack/control-plane.sh" assets)"
-export KUBEBUILDER_ASSETS
-"${REPO_ROOT}/hack/control-plane.sh" etcd >/dev/null
 
 ran=""
 failed=""

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"encoding/json"
+	"errors"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/waiter-gen/waiter-gen/internal/rule"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
@@ -138,12 +140,13 @@ func TestTypedAndUnstructuredObjectsGetTheSameAnswer(t *testing.T) {
 			onUnstructured := compile(parsed, reflect.TypeFor[*unstructured.Unstructured](), mode)
 			for range 10 {
 				typed := r.widget(mode == field.AsJSON)
+				untyped := &unstructured.Unstructured{}
 				data, err := json.Marshal(typed)
-				if err != nil {
+				if err = errors.Join(err, utiljson.Unmarshal(data, &untyped.Object)); err != nil {
 					t.Fatal(err)
 				}
 				want := onTyped.Judge(typed)
-				if got := onUnstructured.Judge(fromYAML(t, string(data))); got.Outcome != want.Outcome {
+				if got := onUnstructured.Judge(untyped); got.Outcome != want.Outcome {
 					t.Fatalf("%s on %s:\ntyped        %+v\nunstructured %+v", text, data, want, got)
 				}
 				seen[want.Outcome]++
