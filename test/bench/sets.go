@@ -33,8 +33,9 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 		jobs[n] = job{Namespace: namespace, Objects: n, Watches: 1, Changes: max(n/10, 1)}
 	}
 	names := []string{"list", "collector", "kstatus", "list-bare", "collector-typed", "collector-later"}
-	for range b.someRounds {
-		for _, n := range []int{few, many} {
+	rounds := map[int]int{few: b.someRounds * 4, many: b.someRounds}
+	for _, n := range []int{few, many} {
+		for range rounds[n] {
 			j := jobs[n]
 			if err := b.cluster.setPods(ctx, j.Namespace, j.Changes, false); err != nil {
 				return nil, err

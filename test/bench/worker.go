@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -127,6 +128,9 @@ func cpuTime() seconds {
 
 // heat starts a worker for each task, one after another. Once all are waiting it calls write, so
 // that all see the very same events. It adds their samples to those in into.
+//
+// The order changes from round to round, since the first to start shares the processors with a server
+// that is still clearing up after the last writes.
 func (b *bench) heat(ctx context.Context, j job, names []string, write func() error, into map[string][]sample) (err error) {
 	config := b.cluster.plane.Config()
 	j.Host, j.CA, j.Cert, j.Key, j.Profiles = config.Host, config.CAData, config.CertData, config.KeyData, b.profiles
@@ -140,6 +144,8 @@ func (b *bench) heat(ctx context.Context, j job, names []string, write func() er
 		cancel()
 	}()
 
+	first := len(into[names[0]]) % len(names)
+	names = slices.Concat(names[first:], names[:first])
 	var outputs []*json.Decoder
 	for _, j.Task = range names {
 		output, err := startWorker(ctx, &workers, j)
