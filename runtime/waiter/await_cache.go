@@ -109,6 +109,22 @@ func (b *bypass) get(ctx context.Context, name string) (Object, error) {
 	return b.cache.Convert(obj)
 }
 
+// getWhole reads one object as the server has it, with the fields that the Go type lacks. If the client
+// may only read its cache, it returns that copy.
+func (b *bypass) getWhole(ctx context.Context, name string) (runtime.Object, error) {
+	stored, err := source.Interruptibly(ctx, func() (runtime.Object, error) {
+		stored, remote, err := source.Traced(ctx, func(ctx context.Context) (runtime.Object, error) { return b.server.Get(ctx, name) })
+		if err == nil && !remote {
+			b.isBarred.Store(true)
+		}
+		return stored, err
+	})
+	if apierrors.IsForbidden(err) || source.IsOutOfReach(err) {
+		return b.get(ctx, name)
+	}
+	return stored, err
+}
+
 // cachePause is the time between two looks at a cache that is behind.
 var cachePause = utilwait.Backoff{Duration: 2 * time.Millisecond, Factor: 1.5, Steps: 12}
 

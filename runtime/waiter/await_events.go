@@ -117,10 +117,11 @@ func (o *objectEvents) list(ctx context.Context, _ metav1.ListOptions) (runtime.
 			err = nil
 		}
 	}
+	kind, key := o.id.kind.gvk.Kind, o.id.key
+	uids := causes.UIDsInEvents(kind, key.Namespace, key.Name, uid)
 	return &corev1.EventList{Items: slices.DeleteFunc(events, func(event corev1.Event) bool {
 		about := event.InvolvedObject
-		// The kubelet gives a Node's name as its UID.
-		return about.Name != o.id.key.Name || about.Kind != o.id.kind.gvk.Kind || about.UID != uid && (about.Kind != "Node" || string(about.UID) != about.Name)
+		return about.Name != key.Name || about.Kind != kind || !slices.Contains(uids, about.UID)
 	})}, err
 }
 
@@ -133,14 +134,12 @@ func (o *objectEvents) read(ctx context.Context, api schema.GroupVersionKind, re
 		return nil, err
 	}
 	events := make([]corev1.Event, len(list.Items))
-	for i, item := range list.Items {
-		if api != coreEvent {
-			item.Object["involvedObject"] = item.Object["regarding"]
-			item.Object["message"] = item.Object["note"]
-		}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &events[i]); err != nil {
+	for i := range list.Items {
+		event, err := causes.ReadEvent(&list.Items[i])
+		if err != nil {
 			return nil, err
 		}
+		events[i] = *event
 	}
 	return events, nil
 }

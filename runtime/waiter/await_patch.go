@@ -80,7 +80,7 @@ func (p *patcher) attempt(ctx context.Context) (again bool, _ error) {
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
-	stored, err := p.read(ctx)
+	stored, err := p.reader.getWhole(ctx, p.id.key.Name)
 	if source.IsUnserved(err) {
 		absent := awaitTarget{Awaiter: p.Awaiter, obj: p.id.blank()}
 		if err := absent.waitOn(ctx, identity{kind: p.id.kind, key: p.id.key}, p.options, objectWait{helper: stateWait, state: "found"}); err != nil {
@@ -95,7 +95,7 @@ func (p *patcher) attempt(ctx context.Context) (again bool, _ error) {
 		return false, err
 	}
 	if uid := p.options.UID; uid != "" && before.GetUID() != uid {
-		return false, errorLike(ErrDeleted, "the object with UID %s was replaced by one with UID %s", uid, before.GetUID())
+		return false, replacement(uid, before)
 	}
 	if doubt := p.id.given.isAheadOf(before); doubt.Kind != verdict.NoDoubt && p.reader.isBarred.Load() {
 		return true, errors.New(doubt.Text) // On a cache's older copy, a change may seem to be none.
@@ -110,22 +110,6 @@ func (p *patcher) attempt(ctx context.Context) (again bool, _ error) {
 		return false, err
 	}
 	return p.write(ctx, patch, before, wanted)
-}
-
-// read returns the object as the server has it, with the fields that the Go type lacks. If the client
-// may only read its cache, it returns that copy.
-func (p *patcher) read(ctx context.Context) (runtime.Object, error) {
-	stored, err := source.Interruptibly(ctx, func() (runtime.Object, error) {
-		stored, remote, err := source.Traced(ctx, func(ctx context.Context) (runtime.Object, error) { return p.reader.server.Get(ctx, p.id.key.Name) })
-		if err == nil && !remote {
-			p.reader.isBarred.Store(true)
-		}
-		return stored, err
-	})
-	if apierrors.IsForbidden(err) || source.IsOutOfReach(err) {
-		return p.reader.get(ctx, p.id.key.Name)
-	}
-	return stored, err
 }
 
 func (p *patcher) write(ctx context.Context, patch []byte, before, wanted Object) (again bool, _ error) {

@@ -67,7 +67,7 @@ var errNilChange = errors.New("the change is nil; pass a function that changes t
 
 func (t awaitTarget) updateOnce(ctx context.Context, id identity, uid types.UID, latest Object, ofStatus bool, change func(Object)) error {
 	if uid != "" && latest.GetUID() != uid {
-		return errorLike(ErrDeleted, "the object with UID %s was replaced by one with UID %s", uid, latest.GetUID())
+		return replacement(uid, latest)
 	}
 	write := t.client.Update
 	if ofStatus {

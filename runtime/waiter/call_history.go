@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/waiter-gen/waiter-gen/runtime/internal/status"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/stream"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
@@ -140,9 +142,13 @@ func (h *objectHistory) follow(change stream.Change, j verdict.Judgement) error 
 		return nil
 	case uid != "" && change.Obj.GetUID() != uid:
 		h.add(eventOf(change, h.tracker.changed), verdict.Judgement{})
-		return errorLike(ErrDeleted, "the object with UID %s was replaced by one with UID %s", uid, change.Obj.GetUID())
+		return replacement(uid, change.Obj)
 	}
 	return h.record(change, j)
+}
+
+func replacement(pinned types.UID, successor Object) error {
+	return errorLike(ErrDeleted, "the object with UID %s was replaced by one with UID %s", pinned, successor.GetUID())
 }
 
 func deletion(change stream.Change) error {

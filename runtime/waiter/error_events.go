@@ -55,7 +55,6 @@ func WarningEvents(events Client[*corev1.EventList]) func(context.Context, *Erro
 
 // isSubjectOf reports whether ref names this object, and not an earlier one of the same name.
 func (r *ObjectReport) isSubjectOf(ref corev1.ObjectReference) bool {
-	// The kubelet gives a Node's name as its UID.
-	sameUID := ref.UID == r.UID || ref.UID == "" || r.UID == "" || string(ref.UID) == ref.Name
+	sameUID := ref.UID == "" || r.UID == "" || slices.Contains(causes.UIDsInEvents(r.Kind, r.Namespace, r.Name, r.UID), ref.UID)
 	return ref.Kind == r.Kind && ref.Namespace == r.Namespace && ref.Name == r.Name && sameUID
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/causes"
@@ -14,20 +13,8 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/internal/traffic"
 )
 
-// coreNames has the core API's names for the fields of an Event of events.k8s.io.
-var coreNames = map[string]string{
-	"regarding": "involvedObject", "note": "message", "reportingController": "reportingComponent",
-	"deprecatedCount": "count", "deprecatedSource": "source", "deprecatedFirstTimestamp": "firstTimestamp", "deprecatedLastTimestamp": "lastTimestamp",
-}
-
-// eventIn reads an Event of either API.
 func eventIn(obj object) *corev1.Event {
-	content := map[string]any{}
-	for key, value := range obj.Object {
-		content[cmp.Or(coreNames[key], key)] = value
-	}
-	event := &corev1.Event{}
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(content, event) // What it did read will do.
+	event, _ := causes.ReadEvent(obj) // What it did read will do.
 	return event
 }
 

@@ -7,11 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
 const (
@@ -33,7 +31,7 @@ func (s *search) startWarnings(subject Subject) func() *listing {
 
 func (s *search) addWarnings(n *node) {
 	warnings := s.startWarnings(Subject{Namespace: s.namespace})()
-	n.events = recent(warnings.ownedBy(n.uid), n.reason, false)
+	n.events = recent(warnings.eventsAbout(n), n.reason, false)
 	s.noteUnread(n, warnings)
 }
 
@@ -64,14 +62,18 @@ func (s *search) addOwnEvents(roots []*node) {
 		waits[i] = s.start(eventKind, query{namespace: n.namespace, fields: onlyWarnings + "," + about.String(), limit: maxEventsListed})
 	}
 	for i, n := range nodes {
-		about := waits[i]().ownedBy(n.uid)
-		if n.kind == "Node" { // The kubelet gives a Node's name as its UID.
-			about = append(about, waits[i]().ownedBy(types.UID(n.name))...)
-		}
-		if len(about) > 0 {
+		if about := waits[i]().eventsAbout(n); len(about) > 0 {
 			n.events = recent(about, n.reason, false)
 		}
 	}
+}
+
+func (l *listing) eventsAbout(n *node) []item {
+	var about []item
+	for _, uid := range UIDsInEvents(n.kind, n.namespace, n.name, n.uid) {
+		about = append(about, l.ownedBy(uid)...)
+	}
+	return about
 }
 
 // recent returns the latest Event of each of the last few topics, but none that adds nothing to said.
@@ -108,20 +110,6 @@ func topicOf(event *corev1.Event) string {
 		topic += " " + probe
 	}
 	return topic
-}
-
-// LastSeen allows for both generations of the Event API.
-func LastSeen(event *corev1.Event) time.Time {
-	switch {
-	case event.Series != nil:
-		return event.Series.LastObservedTime.Time
-	case !event.LastTimestamp.IsZero():
-		return event.LastTimestamp.Time
-	case !event.EventTime.IsZero():
-		return event.EventTime.Time
-	default:
-		return event.CreationTimestamp.Time
-	}
 }
 
 func describeEvent(event *corev1.Event) string {

@@ -92,11 +92,7 @@ func (s *search) explainSubject(subject Subject) *node {
 		s.explainUnready(n, i, 0)
 	}
 	if n.events == nil {
-		about := warnings().ownedBy(subject.UID)
-		if subject.Kind == "Node" && subject.Namespace == "" { // The kubelet gives a Node's name as its UID.
-			about = slices.Concat(about, warnings().ownedBy(types.UID(subject.Name)))
-		}
-		n.events = recent(about, n.reason, false)
+		n.events = recent(warnings().eventsAbout(n), n.reason, false)
 		s.noteUnread(n, warnings())
 	}
 	return n
