@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/waiter-gen/waiter-gen/generators/internal/setup"
 	"github.com/waiter-gen/waiter-gen/generators/load"
 	"github.com/waiter-gen/waiter-gen/generators/render"
 	"github.com/waiter-gen/waiter-gen/generators/resolve"
-	"github.com/waiter-gen/waiter-gen/generators/setup"
 	"github.com/waiter-gen/waiter-gen/generators/write"
 )
 

@@ -32,12 +32,12 @@ func (a *Awaiter) describe(err error) error {
 	case reflect.TypeOf(err) == reflect.TypeFor[*Error]():
 		return err
 	default:
-		return ForGomega(err) // Gomega would follow the text with a dump of whatever it wraps.
+		return GomegaFailure(err) // Gomega would follow the text with a dump of whatever it wraps.
 	}
 }
 
-// ForGomega returns an error that Gomega's Succeed shows as it is, or nil if err is. It is for generated code.
-func ForGomega(err error) error {
+// GomegaFailure returns an error that Gomega's Succeed shows as it is, or nil if err is. It is for generated code.
+func GomegaFailure(err error) error {
 	if err == nil {
 		return nil
 	}

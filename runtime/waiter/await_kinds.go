@@ -48,6 +48,7 @@ func (k *Kind[T, L]) awaited() awaitedKind {
 var declaredKinds sync.Map
 
 // Declare makes the kind's declared Ready known to an Await that another run of the generator wrote.
+// It is for generated code.
 func (k *Kind[T, L]) Declare() { declaredKinds.LoadOrStore(k.GVK, k.awaited()) }
 
 func (k awaitedKind) isSecret() bool { return k.gvk.Kind == "Secret" && k.gvk.Group == "" }

@@ -3,6 +3,7 @@ package waiter
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,8 +26,8 @@ func AwaitObject[T Object](a *Awaiter, obj T) ObjectHandle[T] {
 }
 
 // AwaitName returns the handle for a name. It is for generated code.
-func AwaitName[T Object](a *Awaiter, empty T, key types.NamespacedName) ObjectHandle[T] {
-	return ObjectHandle[T]{awaitTarget{Awaiter: a, obj: empty, at: &key, isName: true}}
+func AwaitName[T Object](a *Awaiter, key types.NamespacedName) ObjectHandle[T] {
+	return ObjectHandle[T]{awaitTarget{Awaiter: a, obj: object.New(reflect.TypeFor[T]()), at: &key, isName: true}}
 }
 
 // AwaitVersion is [ObjectHandle.Until], and returns a copy of the version that passed. It is for generated code.

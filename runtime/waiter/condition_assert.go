@@ -37,9 +37,9 @@ func Assert[T Object](body func(t TestingT, obj T)) Condition[T] {
 	}
 }
 
-// Expect is for generated code. It returns the Gomega assertion that begin makes, such that t hears what the
+// GomegaAssertion is for generated code. It returns the assertion that begin makes, such that t hears what the
 // matcher answered, and need not guess that from its message. M and A are Gomega's matcher and assertion.
-func Expect[M assertion.Matcher, A assertion.Assertion[M, A]](t TestingT, offset int, begin func(TestingT) A) A {
+func GomegaAssertion[M assertion.Matcher, A assertion.Assertion[M, A]](t TestingT, offset int, begin func(TestingT) A) A {
 	if recorder, ok := t.(*assertion.Recorder); ok {
 		return assertion.Watch[M](recorder, offset, func(spy *assertion.Spy) A { return begin(spy) })
 	}

@@ -54,7 +54,7 @@ func (a podAwait) Pod(pod *corev1.Pod) waiter.ObjectHandle[*corev1.Pod] {
 }
 
 func (a podAwait) PodAt(key types.NamespacedName) waiter.ObjectHandle[*corev1.Pod] {
-	return waiter.AwaitName(a.awaiter, &corev1.Pod{}, key)
+	return waiter.AwaitName[*corev1.Pod](a.awaiter, key)
 }
 
 func (a podAwait) PodList(list *corev1.PodList) waiter.ListHandle[*corev1.Pod] {

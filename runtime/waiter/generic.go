@@ -45,15 +45,17 @@ func WaitForObjectList[T Object, L runtime.Object](ctx context.Context, client C
 
 // EnsureObjectState checks that all conditions hold on the named object now and throughout the
 // period. It fails with [ErrFailed] at the first version that breaks one, with [ErrDeleted] if the
-// object is or goes missing, and with [ErrGap] if a version may have been missed. It passes over a
-// stale status, but does not end on one.
+// object is or goes missing, and with [ErrGap] if a version may have been missed.
+//
+// A stale status from before the call decides nothing, while one written during it can break a condition.
+// It passes only on a current status.
 func EnsureObjectState[T Object, L runtime.Object](ctx context.Context, client Client[L], name string, options Options, period time.Duration, condition Condition[T], more ...Condition[T]) error {
 	return genericKind[T, L]().EnsureState(ctx, client, name, options, period, condition, more...)
 }
 
 // EnsureObjectList checks that count is true of the selected objects now and throughout the period, so
 // that None() means "stays absent". It fails with [ErrFailed] as soon as it is not, and with [ErrGap] if a
-// change may have been missed. It passes over a stale status, but does not end on one.
+// change may have been missed. A stale status counts as in [EnsureObjectState].
 func EnsureObjectList[T Object, L runtime.Object](ctx context.Context, client Client[L], selector Selector, options Options, period time.Duration, count Count, conditions ...Condition[T]) error {
 	c, err := newCall(ensureList, genericKind[T, L]().info(), client, selector, options, erase(conditions))
 	if err != nil {

@@ -82,7 +82,7 @@ func (a *Await) ConfigMap(obj *corev1.ConfigMap) ObjectAwait[*corev1.ConfigMap] 
 
 // ConfigMapAt returns the handle for whichever ConfigMap has the name. It needs no variable.
 func (a *Await) ConfigMapAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.ConfigMap] {
-	return ObjectAwait[*corev1.ConfigMap]{waiter.AwaitName(a.awaiter, new(corev1.ConfigMap), key), a}
+	return ObjectAwait[*corev1.ConfigMap]{waiter.AwaitName[*corev1.ConfigMap](a.awaiter, key), a}
 }
 
 // ConfigMapList returns the handle for the ConfigMap objects that the options select, which are kept up to date in list.
@@ -165,7 +165,7 @@ func (a *Await) Deployment(obj *appsv1.Deployment) ObjectAwait[*appsv1.Deploymen
 
 // DeploymentAt returns the handle for whichever Deployment has the name. It needs no variable.
 func (a *Await) DeploymentAt(key ctrlclient.ObjectKey) ObjectAwait[*appsv1.Deployment] {
-	return ObjectAwait[*appsv1.Deployment]{waiter.AwaitName(a.awaiter, new(appsv1.Deployment), key), a}
+	return ObjectAwait[*appsv1.Deployment]{waiter.AwaitName[*appsv1.Deployment](a.awaiter, key), a}
 }
 
 // DeploymentList returns the handle for the Deployment objects that the options select, which are kept up to date in list.
@@ -248,7 +248,7 @@ func (a *Await) Job(obj *batchv1.Job) ObjectAwait[*batchv1.Job] {
 
 // JobAt returns the handle for whichever Job has the name. It needs no variable.
 func (a *Await) JobAt(key ctrlclient.ObjectKey) ObjectAwait[*batchv1.Job] {
-	return ObjectAwait[*batchv1.Job]{waiter.AwaitName(a.awaiter, new(batchv1.Job), key), a}
+	return ObjectAwait[*batchv1.Job]{waiter.AwaitName[*batchv1.Job](a.awaiter, key), a}
 }
 
 // JobList returns the handle for the Job objects that the options select, which are kept up to date in list.
@@ -337,7 +337,7 @@ func (a *Await) Namespace(obj *corev1.Namespace) ObjectAwait[*corev1.Namespace] 
 
 // NamespaceAt returns the handle for whichever Namespace has the name. It needs no variable.
 func (a *Await) NamespaceAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.Namespace] {
-	return ObjectAwait[*corev1.Namespace]{waiter.AwaitName(a.awaiter, new(corev1.Namespace), key), a}
+	return ObjectAwait[*corev1.Namespace]{waiter.AwaitName[*corev1.Namespace](a.awaiter, key), a}
 }
 
 // NamespaceList returns the handle for the Namespace objects that the options select, which are kept up to date in list.
@@ -425,7 +425,7 @@ func (a *Await) Pod(obj *corev1.Pod) ObjectAwait[*corev1.Pod] {
 
 // PodAt returns the handle for whichever Pod has the name. It needs no variable.
 func (a *Await) PodAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.Pod] {
-	return ObjectAwait[*corev1.Pod]{waiter.AwaitName(a.awaiter, new(corev1.Pod), key), a}
+	return ObjectAwait[*corev1.Pod]{waiter.AwaitName[*corev1.Pod](a.awaiter, key), a}
 }
 
 // PodList returns the handle for the Pod objects that the options select, which are kept up to date in list.
@@ -494,7 +494,7 @@ func (a *Await) Secret(obj *corev1.Secret) ObjectAwait[*corev1.Secret] {
 
 // SecretAt returns the handle for whichever Secret has the name. It needs no variable.
 func (a *Await) SecretAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.Secret] {
-	return ObjectAwait[*corev1.Secret]{waiter.AwaitName(a.awaiter, new(corev1.Secret), key), a}
+	return ObjectAwait[*corev1.Secret]{waiter.AwaitName[*corev1.Secret](a.awaiter, key), a}
 }
 
 // SecretList returns the handle for the Secret objects that the options select, which are kept up to date in list.
@@ -577,7 +577,7 @@ func (a *Await) Service(obj *corev1.Service) ObjectAwait[*corev1.Service] {
 
 // ServiceAt returns the handle for whichever Service has the name. It needs no variable.
 func (a *Await) ServiceAt(key ctrlclient.ObjectKey) ObjectAwait[*corev1.Service] {
-	return ObjectAwait[*corev1.Service]{waiter.AwaitName(a.awaiter, new(corev1.Service), key), a}
+	return ObjectAwait[*corev1.Service]{waiter.AwaitName[*corev1.Service](a.awaiter, key), a}
 }
 
 // ServiceList returns the handle for the Service objects that the options select, which are kept up to date in list.
@@ -660,7 +660,7 @@ func (a *Await) StatefulSet(obj *appsv1.StatefulSet) ObjectAwait[*appsv1.Statefu
 
 // StatefulSetAt returns the handle for whichever StatefulSet has the name. It needs no variable.
 func (a *Await) StatefulSetAt(key ctrlclient.ObjectKey) ObjectAwait[*appsv1.StatefulSet] {
-	return ObjectAwait[*appsv1.StatefulSet]{waiter.AwaitName(a.awaiter, new(appsv1.StatefulSet), key), a}
+	return ObjectAwait[*appsv1.StatefulSet]{waiter.AwaitName[*appsv1.StatefulSet](a.awaiter, key), a}
 }
 
 // StatefulSetList returns the handle for the StatefulSet objects that the options select, which are kept up to date in list.
@@ -808,7 +808,7 @@ func (a *Await) WithGomega(g gomega.Gomega) *Await {
 func (h ObjectAwait[T]) ShouldBe(ctx context.Context, conditions ...waiter.Condition[T]) T {
 	h.await.helper()
 	obj, err := waiter.AwaitVersion(ctx, h.ObjectHandle, conditions...)
-	h.await.expect(waiter.ForGomega(err)).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(err)).WithOffset(1).To(gomega.Succeed())
 	return obj
 }
 
@@ -816,38 +816,38 @@ func (h ObjectAwait[T]) ShouldBe(ctx context.Context, conditions ...waiter.Condi
 func (h ObjectAwait[T]) ShouldMatch(ctx context.Context, matcher gomega.OmegaMatcher) T {
 	h.await.helper()
 	obj, err := waiter.AwaitVersion(ctx, h.ObjectHandle, waiter.Match[T](matcher))
-	h.await.expect(waiter.ForGomega(err)).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(err)).WithOffset(1).To(gomega.Succeed())
 	return obj
 }
 
 // Should waits until the object exists and body passes, and otherwise fails the test. body reads the object's own variable.
 func (h ObjectAwait[T]) Should(ctx context.Context, body func(g gomega.Gomega)) {
 	h.await.helper()
-	h.await.expect(h.Passes(ctx, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.Passes(ctx, waiterBody(body)))).WithOffset(1).To(gomega.Succeed())
 }
 
 // ShouldStay fails the test unless the object exists and body passes, now and throughout the period.
 func (h ObjectAwait[T]) ShouldStay(ctx context.Context, period time.Duration, body func(g gomega.Gomega)) {
 	h.await.helper()
-	h.await.expect(h.KeepsPassing(ctx, period, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.KeepsPassing(ctx, period, waiterBody(body)))).WithOffset(1).To(gomega.Succeed())
 }
 
 // ShouldBe is Until, but fails the test.
 func (h ListAwait[T]) ShouldBe(ctx context.Context, count waiter.Count, conditions ...waiter.Condition[T]) {
 	h.await.helper()
-	h.await.expect(waiter.ForGomega(h.ListHandle.Until(ctx, count, conditions...))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.ListHandle.Until(ctx, count, conditions...))).WithOffset(1).To(gomega.Succeed())
 }
 
 // Should waits until body passes, and otherwise fails the test. body reads the list's own variable.
 func (h ListAwait[T]) Should(ctx context.Context, body func(g gomega.Gomega)) {
 	h.await.helper()
-	h.await.expect(h.Passes(ctx, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.Passes(ctx, waiterBody(body)))).WithOffset(1).To(gomega.Succeed())
 }
 
 // ShouldStay fails the test unless body passes now and throughout the period.
 func (h ListAwait[T]) ShouldStay(ctx context.Context, period time.Duration, body func(g gomega.Gomega)) {
 	h.await.helper()
-	h.await.expect(h.KeepsPassing(ctx, period, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.KeepsPassing(ctx, period, waiterBody(body)))).WithOffset(1).To(gomega.Succeed())
 }
 
 func waiterBody(body func(gomega.Gomega)) func(waiter.TestingT) {
@@ -923,7 +923,7 @@ func (g waiterGomega) Expect(actual any, extra ...any) gomega.Assertion {
 }
 
 func (g waiterGomega) ExpectWithOffset(offset int, actual any, extra ...any) gomega.Assertion {
-	return waiter.Expect[gomega.OmegaMatcher](g.t, offset, func(t waiter.TestingT) gomega.Assertion {
+	return waiter.GomegaAssertion[gomega.OmegaMatcher](g.t, offset, func(t waiter.TestingT) gomega.Assertion {
 		return gomega.NewWithT(t).Expect(actual, extra...)
 	})
 }

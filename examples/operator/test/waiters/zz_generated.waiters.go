@@ -125,7 +125,7 @@ func (a *Await) Database(obj *apiv1.Database) ObjectAwait[*apiv1.Database] {
 
 // DatabaseAt returns the handle for whichever Database has the name. It needs no variable.
 func (a *Await) DatabaseAt(key ctrlclient.ObjectKey) ObjectAwait[*apiv1.Database] {
-	return ObjectAwait[*apiv1.Database]{waiter.AwaitName(a.awaiter, new(apiv1.Database), key), a}
+	return ObjectAwait[*apiv1.Database]{waiter.AwaitName[*apiv1.Database](a.awaiter, key), a}
 }
 
 // DatabaseList returns the handle for the Database objects that the options select, which are kept up to date in list.
@@ -266,7 +266,7 @@ func (a *Await) WithGomega(g gomega.Gomega) *Await {
 func (h ObjectAwait[T]) ShouldBe(ctx context.Context, conditions ...waiter.Condition[T]) T {
 	h.await.helper()
 	obj, err := waiter.AwaitVersion(ctx, h.ObjectHandle, conditions...)
-	h.await.expect(waiter.ForGomega(err)).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(err)).WithOffset(1).To(gomega.Succeed())
 	return obj
 }
 
@@ -274,38 +274,38 @@ func (h ObjectAwait[T]) ShouldBe(ctx context.Context, conditions ...waiter.Condi
 func (h ObjectAwait[T]) ShouldMatch(ctx context.Context, matcher gomega.OmegaMatcher) T {
 	h.await.helper()
 	obj, err := waiter.AwaitVersion(ctx, h.ObjectHandle, waiter.Match[T](matcher))
-	h.await.expect(waiter.ForGomega(err)).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(err)).WithOffset(1).To(gomega.Succeed())
 	return obj
 }
 
 // Should waits until the object exists and body passes, and otherwise fails the test. body reads the object's own variable.
 func (h ObjectAwait[T]) Should(ctx context.Context, body func(g gomega.Gomega)) {
 	h.await.helper()
-	h.await.expect(h.Passes(ctx, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.Passes(ctx, waiterBody(body)))).WithOffset(1).To(gomega.Succeed())
 }
 
 // ShouldStay fails the test unless the object exists and body passes, now and throughout the period.
 func (h ObjectAwait[T]) ShouldStay(ctx context.Context, period time.Duration, body func(g gomega.Gomega)) {
 	h.await.helper()
-	h.await.expect(h.KeepsPassing(ctx, period, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.KeepsPassing(ctx, period, waiterBody(body)))).WithOffset(1).To(gomega.Succeed())
 }
 
 // ShouldBe is Until, but fails the test.
 func (h ListAwait[T]) ShouldBe(ctx context.Context, count waiter.Count, conditions ...waiter.Condition[T]) {
 	h.await.helper()
-	h.await.expect(waiter.ForGomega(h.ListHandle.Until(ctx, count, conditions...))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.ListHandle.Until(ctx, count, conditions...))).WithOffset(1).To(gomega.Succeed())
 }
 
 // Should waits until body passes, and otherwise fails the test. body reads the list's own variable.
 func (h ListAwait[T]) Should(ctx context.Context, body func(g gomega.Gomega)) {
 	h.await.helper()
-	h.await.expect(h.Passes(ctx, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.Passes(ctx, waiterBody(body)))).WithOffset(1).To(gomega.Succeed())
 }
 
 // ShouldStay fails the test unless body passes now and throughout the period.
 func (h ListAwait[T]) ShouldStay(ctx context.Context, period time.Duration, body func(g gomega.Gomega)) {
 	h.await.helper()
-	h.await.expect(h.KeepsPassing(ctx, period, waiterBody(body))).WithOffset(1).To(gomega.Succeed())
+	h.await.expect(waiter.GomegaFailure(h.KeepsPassing(ctx, period, waiterBody(body)))).WithOffset(1).To(gomega.Succeed())
 }
 
 func waiterBody(body func(gomega.Gomega)) func(waiter.TestingT) {
@@ -381,7 +381,7 @@ func (g waiterGomega) Expect(actual any, extra ...any) gomega.Assertion {
 }
 
 func (g waiterGomega) ExpectWithOffset(offset int, actual any, extra ...any) gomega.Assertion {
-	return waiter.Expect[gomega.OmegaMatcher](g.t, offset, func(t waiter.TestingT) gomega.Assertion {
+	return waiter.GomegaAssertion[gomega.OmegaMatcher](g.t, offset, func(t waiter.TestingT) gomega.Assertion {
 		return gomega.NewWithT(t).Expect(actual, extra...)
 	})
 }

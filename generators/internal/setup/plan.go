@@ -1,7 +1,5 @@
 // Package setup plans what --init does. It reads a module's source to choose the kinds and flags of a new output
 // package, and words the lines that its suite needs. It writes nothing.
-//
-// It is a stage of the waiter-gen command, not a public API.
 package setup
 
 import (
