@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/waiter-gen/waiter-gen/runtime/journal"
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 
 	"example.com/sample-controller/pkg/apis/samplecontroller/v1alpha1"
@@ -17,14 +18,19 @@ import (
 )
 
 func TestWithFakeClientset(t *testing.T) {
-	testController(t, fake.NewSimpleClientset())
+	clientset := fake.NewSimpleClientset()
+	testController(t, clientset, clientset)
 }
 
 func TestWithRealClientset(t *testing.T) {
-	testController(t, versioned.NewForConfigOrDie(startControlPlane(t)))
+	config := startControlPlane(t)
+	// With a clientset for each, the journal of a failed test tells who wrote what.
+	j := journal.New(journal.Options{})
+	j.ReportOnFailure(t)
+	testController(t, versioned.NewForConfigOrDie(j.ForTest(config)), versioned.NewForConfigOrDie(j.For("controller", config)))
 }
 
-func testController(t *testing.T, clientset versioned.Interface) {
+func testController(t *testing.T, clientset, ofController versioned.Interface) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	// The clientset's resource client goes to the helpers as it is.
@@ -36,7 +42,7 @@ func testController(t *testing.T, clientset versioned.Interface) {
 	_, err = foos.Create(ctx, foo, metav1.CreateOptions{})
 	must(t, err)
 	stopped := make(chan error, 1)
-	go func() { stopped <- Run(ctx, clientset) }()
+	go func() { stopped <- Run(ctx, ofController) }()
 	t.Cleanup(func() { must(t, <-stopped) })
 
 	foo, err = waiters.WaitForFooReady(ctx, foos, "web", waiter.Options{})

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -48,13 +47,9 @@ func run(timeline string) (err error) {
 		err = errors.Join(err, env.Stop())
 	}()
 
-	clientset, err := kubernetes.NewForConfig(env.Manager.GetConfig())
-	if err != nil {
-		return err
-	}
 	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	if err = tour(limited, env.Client, clientset, timeline); err == nil {
+	if err = tour(limited, env.Client, timeline); err == nil {
 		err = failOrdinarily(limited, env)
 	}
 	if ctx.Err() == nil {

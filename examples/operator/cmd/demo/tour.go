@@ -11,10 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/waiter-gen/waiter-gen/runtime/diagnose"
 	"github.com/waiter-gen/waiter-gen/runtime/report"
 	"github.com/waiter-gen/waiter-gen/runtime/waiter"
 
@@ -27,12 +25,12 @@ const namespace = "shop"
 // shop is the namespace in which the tour takes place.
 type shop struct {
 	client    client.Client
-	clientset kubernetes.Interface
+	await     *waiters.Await
 	databases waiter.Client[*dbv1.DatabaseList]
 	observer  *waiter.Observer[*dbv1.Database]
 }
 
-func tour(ctx context.Context, c client.WithWatch, clientset kubernetes.Interface, timeline string) error {
+func tour(ctx context.Context, c client.WithWatch, timeline string) error {
 	if err := c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}); err != nil {
 		return err
 	}
@@ -41,7 +39,7 @@ func tour(ctx context.Context, c client.WithWatch, clientset kubernetes.Interfac
 	if err != nil {
 		return err
 	}
-	s := shop{client: c, clientset: clientset, databases: databases, observer: observer}
+	s := shop{client: c, await: waiters.NewAwait(c, waiter.Options{}), databases: databases, observer: observer}
 	for _, step := range []func(context.Context) error{s.wait, s.listEvents, s.collect, s.failToWait, s.remove} {
 		if err := step(ctx); err != nil {
 			return err
@@ -94,17 +92,14 @@ func (s shop) collect(ctx context.Context) (err error) {
 }
 
 func (s shop) failToWait(ctx context.Context) error {
-	heading("A wait that fails on purpose, and names the root causes: 11 members, with room for 5")
+	heading("Await: a wait that fails on purpose, and names the root causes: 11 members, with room for 5")
 	if err := s.create(ctx, "analytics", 11); err != nil {
 		return err
 	}
 	if err := s.stageStuckMembers(ctx, "analytics"); err != nil {
 		return err
 	}
-	options := waiter.Options{Diagnose: diagnose.RootCauses(s.clientset, diagnose.Options{})}
-	brief, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	_, err := waiters.WaitForDatabaseRolledOut(brief, s.databases, "analytics", options)
+	err := s.database("analytics").Within(5*time.Second).Until(ctx, waiters.DatabaseIsRolledOut)
 	if !errors.Is(err, context.DeadlineExceeded) {
 		return errors.Join(errors.New("the wait did not time out"), err)
 	}
@@ -113,11 +108,8 @@ func (s shop) failToWait(ctx context.Context) error {
 }
 
 func (s shop) remove(ctx context.Context) error {
-	heading("WaitForDatabaseDeleted: wait until it is gone")
-	if err := s.client.Delete(ctx, &dbv1.Database{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "carts"}}); err != nil {
-		return err
-	}
-	if err := waiters.WaitForDatabaseDeleted(ctx, s.databases, "carts", waiter.Options{}); err != nil {
+	heading("Await: delete one, and wait until it is gone")
+	if err := s.database("carts").Delete(ctx); err != nil {
 		return err
 	}
 	fmt.Println("carts is gone")
@@ -141,6 +133,10 @@ func (s shop) saveTimeline(ctx context.Context, path string) error {
 	}
 	fmt.Println(path)
 	return nil
+}
+
+func (s shop) database(name string) waiters.ObjectAwait[*dbv1.Database] {
+	return s.await.DatabaseAt(client.ObjectKey{Namespace: namespace, Name: name})
 }
 
 func (s shop) create(ctx context.Context, name string, members int32) error {

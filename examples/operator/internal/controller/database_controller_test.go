@@ -19,20 +19,21 @@ import (
 
 var _ = Describe("A Database", func() {
 	It("rolls out, and stays so", specTimeout, func(ctx SpecContext) {
-		db := create(ctx, "orders", dbv1.DatabaseSpec{Members: 3})
+		create(ctx, "orders", dbv1.DatabaseSpec{Members: 3})
+		orders := await.DatabaseAt(client.ObjectKey{Namespace: namespace, Name: "orders"})
 
-		Expect(await.Database(db).Until(ctx, waiters.DatabaseIsRolledOut)).To(Succeed())
+		db := orders.ShouldBe(ctx, waiters.DatabaseIsRolledOut)
 		Expect(db.Status.ReadyMembers).To(BeEquivalentTo(3))
-		Expect(await.Database(db).Stays(ctx, 100*time.Millisecond, waiters.DatabaseIsReady)).To(Succeed())
+		Expect(orders.Stays(ctx, 100*time.Millisecond, waiters.DatabaseIsReady)).To(Succeed())
 	})
 
 	It("scales", specTimeout, func(ctx SpecContext) {
 		db := create(ctx, "orders", dbv1.DatabaseSpec{Members: 1})
-		Expect(await.Database(db).Until(ctx, waiters.DatabaseIsRolledOut)).To(Succeed())
+		await.Database(db).ShouldBe(ctx, waiters.DatabaseIsRolledOut)
 
 		// The status says RolledOut until the controller reacts, but of the old generation.
 		scale(ctx, db, 5)
-		Expect(await.Database(db).Until(ctx, waiters.DatabaseIsRolledOut)).To(Succeed())
+		await.Database(db).Described("after scaling up").ShouldBe(ctx, waiters.DatabaseIsRolledOut)
 		Expect(db.Status.ReadyMembers).To(BeEquivalentTo(5))
 	})
 
@@ -47,9 +48,7 @@ var _ = Describe("A Database", func() {
 	It("publishes its endpoint", specTimeout, func(ctx SpecContext) {
 		db := create(ctx, "orders", dbv1.DatabaseSpec{Members: 3})
 
-		await.Database(db).Should(ctx, func(g Gomega) {
-			g.Expect(db.Status.Endpoint).To(Equal("orders." + namespace + ".svc:5432"))
-		})
+		await.Database(db).ShouldMatch(ctx, HaveField("Status.Endpoint", "orders."+namespace+".svc:5432"))
 	})
 
 	It("gains a quorum before its last member, and is never degraded", specTimeout, func(ctx SpecContext) {
@@ -78,7 +77,7 @@ var _ = Describe("A Database", func() {
 		}
 
 		var all dbv1.DatabaseList
-		Expect(await.DatabaseList(&all, client.InNamespace(namespace)).Until(ctx, waiter.Exactly(3), waiters.DatabaseIsRolledOut)).To(Succeed())
+		await.DatabaseList(&all, client.InNamespace(namespace)).ShouldBe(ctx, waiter.Exactly(3), waiters.DatabaseIsRolledOut)
 		Expect(all.Items).To(HaveExactElements(HaveField("Name", "carts"), HaveField("Name", "orders"), HaveField("Name", "users")))
 	})
 
@@ -101,7 +100,7 @@ var _ = Describe("A Database", func() {
 		db := create(ctx, "orders", dbv1.DatabaseSpec{Members: 3})
 		Eventually(ctx, sizes).Should(Receive(BeEquivalentTo(3)))
 		for _, members := range []int32{5, 1} {
-			Expect(await.Database(db).Until(ctx, waiters.DatabaseIsRolledOut)).To(Succeed())
+			await.Database(db).ShouldBe(ctx, waiters.DatabaseIsRolledOut)
 			scale(ctx, db, members)
 
 			// Events come in order, so any update of the status would be next.

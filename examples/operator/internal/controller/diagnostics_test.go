@@ -29,7 +29,7 @@ var _ = Describe("A Database too large to gain a quorum", func() {
 	}, NodeTimeout(time.Minute))
 
 	It("has the whole explanation shown by Expect", specTimeout, func(ctx SpecContext) {
-		err := await.Database(db).With(waiter.Options{Timeout: 2 * time.Second}).Until(ctx,
+		err := await.Database(db).Within(2*time.Second).Until(ctx,
 			waiters.DatabaseIsRolledOut,
 			waiter.Match[*dbv1.Database](HaveField("Status.Endpoint", HaveSuffix(":5432"))))
 		Expect(err).To(MatchError(context.DeadlineExceeded))

@@ -18,7 +18,7 @@ import (
 	"example.com/operator/test/waiters"
 )
 
-// A wait takes its time limit from the context, which Ginkgo ends after this.
+// Ginkgo ends a spec's context after this, and with it any wait.
 const specTimeout = SpecTimeout(time.Minute)
 
 var (
@@ -41,7 +41,7 @@ var _ = BeforeSuite(func() {
 	env, err = testenv.Start("../../config/crd/bases", 10*time.Millisecond)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(env.Stop)
-	await = waiters.NewAwait(env.Client, waiter.Options{})
+	await = waiters.NewAwait(env.Client, waiter.Options{Timeout: 30 * time.Second})
 })
 
 var _ = BeforeEach(func(ctx SpecContext) {
@@ -61,5 +61,8 @@ func create(ctx context.Context, name string, spec dbv1.DatabaseSpec) *dbv1.Data
 
 func scale(ctx context.Context, db *dbv1.Database, members int32) {
 	GinkgoHelper()
-	Expect(await.Database(db).Update(ctx, func(db *dbv1.Database) { db.Spec.Members = members })).To(Succeed())
+	Expect(await.Database(db).Patch(ctx, func(db *dbv1.Database) error {
+		db.Spec.Members = members
+		return nil
+	})).To(Succeed())
 }
