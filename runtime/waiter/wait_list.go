@@ -3,6 +3,7 @@ package waiter
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -40,12 +41,12 @@ func waitForList(ctx context.Context, c *call, count Count) ([]Object, error) {
 // matches returns the objects that match, in order of namespace and name.
 func (g *listGoal) matches() []Object {
 	objects := make([]Object, 0, g.totals[verdict.Holds])
-	for _, m := range g.objects {
-		if m.Holds() {
+	// Sorting the objects themselves would look up an unstructured one's name for each comparison.
+	for _, key := range slices.SortedFunc(maps.Keys(g.objects), object.CompareKeys) {
+		if m := g.objects[key]; m.Holds() {
 			objects = append(objects, m.obj)
 		}
 	}
-	slices.SortFunc(objects, func(a, b Object) int { return object.Compare(a, b) })
 	return objects
 }
 

@@ -64,8 +64,8 @@ func newBarrier(list snapshot, delivered *store, size int) *barrier {
 	for _, obj := range list.objects {
 		b.listed[object.Key(obj)] = obj
 	}
-	for _, obj := range changed {
-		b.pending.Insert(object.Key(obj))
+	for _, c := range changed {
+		b.pending.Insert(c.key)
 	}
 	b.timer = time.NewTimer(pendingEventTimeout)
 	return b

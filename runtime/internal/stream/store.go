@@ -55,22 +55,27 @@ func (s *store) replace(snap snapshot) {
 	for _, key := range gone {
 		s.remove(s.get(key), true)
 	}
-	for _, obj := range changed {
-		key := object.Key(obj)
-		s.put(key, s.get(key), obj, true)
+	for _, c := range changed {
+		s.put(c.key, s.get(c.key), c.obj, true)
 	}
 	s.emit(Change{Type: Listed, ListKind: snap.listKind, Err: snap.unserved})
 }
 
+// keyed is an object with its key, which is slow to read from an unstructured one.
+type keyed struct {
+	key types.NamespacedName
+	obj object.Object
+}
+
 // diff returns the stored keys that a list lacks, and the listed objects that are new or changed.
 // Both are sorted by key.
-func (s *store) diff(listed []object.Object) (gone []types.NamespacedName, changed []object.Object) {
+func (s *store) diff(listed []object.Object) (gone []types.NamespacedName, changed []keyed) {
 	for _, obj := range listed {
-		if !s.has(obj) {
-			changed = append(changed, obj)
+		if key := object.Key(obj); !sameVersion(s.get(key), obj) {
+			changed = append(changed, keyed{key, obj})
 		}
 	}
-	slices.SortFunc(changed, object.Compare)
+	slices.SortFunc(changed, func(a, b keyed) int { return object.CompareKeys(a.key, b.key) })
 	if s.empty() {
 		return nil, changed
 	}
@@ -88,11 +93,10 @@ func (s *store) diff(listed []object.Object) (gone []types.NamespacedName, chang
 	return gone, changed
 }
 
-// has reports whether this very version of obj is stored.
-func (s *store) has(obj object.Object) bool { return sameVersion(s.get(object.Key(obj)), obj) }
-
 // hasOnly reports whether this very version of obj is stored, and nothing else is.
-func (s *store) hasOnly(obj object.Object) bool { return len(s.objects) == 1 && s.has(obj) }
+func (s *store) hasOnly(obj object.Object) bool {
+	return len(s.objects) == 1 && sameVersion(s.get(object.Key(obj)), obj)
+}
 
 // isRecreated reports whether obj is another object under old's name. A missing UID proves
 // nothing: an update through a fake client may drop one that the test had set.
