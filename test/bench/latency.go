@@ -41,7 +41,8 @@ func (b *bench) alreadyHolds(ctx context.Context) ([]line, error) {
 		}
 	}
 	var ours, oursDynamic, get, until, kstatus sample
-	err = race(b.manyRounds,
+	// A Get is so quick that fewer rounds cannot tell a fifth of it from noise.
+	err = race(4*b.manyRounds,
 		contender{us, &ours, trial(ourWait)},
 		contender{us + ", dynamic", &oursDynamic, trial(ourDynamicWait)},
 		contender{"Get", &get, trial(bareGet)},
