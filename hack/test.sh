@@ -39,32 +39,35 @@ install_control_plane() {
   "${REPO_ROOT}/hack/control-plane.sh" etcd >/dev/null
 }
 
-# compile_product prints a line with a module and its packages, as soon as those are in the build cache. Otherwise a test
-# that runs the go command could start before go test has compiled what both need, and each would compile it.
-#
-# It runs beside the tests, on the time that they spend waiting. The root module is last, since it has a release of
-# Kubernetes to itself and its tests never wait.
+# compile_product MODULE... prints a line with each module's packages, as soon as those are in the build cache. Otherwise
+# a test that runs the go command could start before go test has compiled what both need, and each would compile it.
 compile_product() {
   local module packages
-  for module in $(tr ' ' '\n' <<<"${MODULES}" | LC_ALL=C sort -r); do
-    [[ "${COMPAT}" != *"${module} ... "* ]] || continue
+  for module in "$@"; do
     cd "${REPO_ROOT}/${module}"
     packages="$(go list -e -find ./... |
-      grep -v -F -x -f <(awk '{ print "github.com/waiter-gen/waiter-gen/" $1 "/" $2 }' <<<"${COMPAT}") | tr '\n' ' ')" || packages=./...
+      grep -v -F -x -f <(awk '{ print "github.com/waiter-gen/waiter-gen/" $1 "/" $2 }' <<<"${COMPAT}") | tr '\n' ' ')"
     # shellcheck disable=SC2086 # One argument for each package. go test will report what does not compile.
     nice -n 19 go list -test -deps -export ${packages} >/dev/null 2>&1 || true
-    echo "${module} ${packages}"
+    echo "${packages}"
   done
 }
 
+# test_product compiles each module while those before it are tested, on the time that their tests spend waiting.
+# The root module is last, since it has a release of Kubernetes to itself and its tests never wait.
 test_product() {
   # Some tests run the go command themselves. With this, it reuses what was compiled for them.
   export GOFLAGS="${GOFLAGS} -race"
+  local module packages order=""
+  for module in $(tr ' ' '\n' <<<"${MODULES}" | LC_ALL=C sort -r); do
+    [[ "${COMPAT}" == *"${module} ... "* ]] || order="${order} ${module}"
+  done
   echo "== Compiling, which the first time can take minutes"
-  exec 3< <(compile_product)
+  # shellcheck disable=SC2086 # One argument for each module, and below for each package.
+  exec 3< <(compile_product ${order})
   install_control_plane
-  local module packages
-  while read -r module packages <&3; do
+  for module in ${order}; do
+    read -r packages <&3 || die "Could not list the packages of ${module}, so it and the modules after it were not tested."
     # shellcheck disable=SC2086
     step "${module}" "testing" go_test ${packages} "$@"
   done
