@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -261,6 +262,14 @@ func TestWaitersOwnWaits(t *testing.T) {
 	report := s.fail()
 	report.leadsWith(`polled: +StatefulSet shop/orders, watched for \S+: .*replicas=1`)
 	report.lacks(`Pod list|Event list`)
+}
+
+func TestAWatchTellsTheMomentOfFailure(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, journal.Options{})
+	_, err := waiter.WaitForObjectReady[*appsv1.StatefulSet](s.Context(), s.clientset.AppsV1().StatefulSets(s.namespace), "orders", waiter.Options{Timeout: 3 * time.Second})
+	require.Error(t, err)
+	s.fail().lacks(`failure between \+[01]\.`)
 }
 
 func TestLeasesAreLeftOut(t *testing.T) {

@@ -108,12 +108,23 @@ func nonEmpty(line string) []string {
 	return []string{line}
 }
 
+// earliestFailure allows for a wait that watches, which makes no request while it lasts.
+func (a *Account) earliestFailure() time.Time {
+	earliest := a.test.LastPassing
+	for _, p := range a.polls {
+		if p.watch != nil && p.watch.End.After(earliest) {
+			earliest = p.watch.End
+		}
+	}
+	return earliest
+}
+
 // write is the one way out for text, so that none from the cluster can pass for a line or a terminal's command.
 func (a *Account) write(parts []part, limit int) string {
 	var b strings.Builder
 	when := "at"
-	if a.traffic.At.Sub(a.test.LastPassing) > time.Second { // No request in that time could tell.
-		when = fmt.Sprintf("between +%.1fs and", a.test.LastPassing.Sub(a.test.Start).Seconds())
+	if earliest := a.earliestFailure(); a.traffic.At.Sub(earliest) > time.Second { // No request in that time could tell.
+		when = fmt.Sprintf("between +%.1fs and", earliest.Sub(a.test.Start).Seconds())
 	}
 	fmt.Fprintf(&b, "What happened, up to the failure %s +%.1fs:", when, a.traffic.At.Sub(a.test.Start).Seconds())
 	for _, p := range parts {
