@@ -195,7 +195,7 @@ func (r *resolver) warnOfUnusedStates(c *candidate, pkg *model.Package, neighbou
 	}
 	for _, state := range c.kind.States {
 		if _, declared := neighbours.Declared[state.Func]; !declared {
-			r.faults.Warn(c.statePos[state], state.Func+" is not generated", "add state to --helpers")
+			r.faults.Warn(c.statePos[state], state.Func+" is not generated", "add state to --helpers, in the go:generate line or the script that runs waiter-gen")
 		}
 	}
 }

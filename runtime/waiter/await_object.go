@@ -156,7 +156,8 @@ func (h ObjectHandle[T]) StaysGone(ctx context.Context, period time.Duration) er
 
 // Delete deletes the object with the UID that it was given, or else read, and then waits as Gone does.
 // Dependents are deleted in the background unless options say otherwise. Not found is done. On the handle
-// for a name, it deletes whatever takes the name, until that has stayed free for [Options.PollInterval].
+// for a name, it deletes whatever takes the name, until that has stayed free for 250 ms, or a longer
+// [Options.PollInterval], but for no more than half the time that is left.
 //
 // options must not be nil; the generated Delete takes controller-runtime's options in its place.
 func (h ObjectHandle[T]) Delete(ctx context.Context, options *metav1.DeleteOptions) error {

@@ -7,9 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
+
+	"github.com/waiter-gen/waiter-gen/runtime/internal/text"
 )
 
 const (
