@@ -15,7 +15,8 @@ const (
 	// before a replay is opened beside it.
 	pendingEventTimeout = time.Second
 	// quietPeriod stands in for a replay where there can be none, as with an informer. Its events
-	// are already in this process, so they are not long in coming.
+	// are already in this process, so they are not long in coming. It is also how long a watch may be
+	// quiet before a barrier that has only a resourceVersion gives way to a list.
 	quietPeriod = 50 * time.Millisecond
 )
 
@@ -71,18 +72,22 @@ func newBarrier(list snapshot, delivered *store, size int) *barrier {
 	return b
 }
 
-// newVersionBarrier is for a read that shows only the resourceVersion. Nothing is then known to be pending,
-// so the watch must be proved complete, whatever depth was asked for.
+// newVersionBarrier is for a read that shows only the resourceVersion. Any object may then have an event
+// pending, so the watch must reach that version, whatever depth was asked for. A replay cannot stand in:
+// it would take a server that is slow to send an update for one that has none.
 func newVersionBarrier(list snapshot) *barrier {
 	list.began.depth = History
-	return &barrier{began: list.began, ended: time.Now(), resourceVersion: list.resourceVersion, timer: time.NewTimer(pendingEventTimeout)}
+	return &barrier{began: list.began, ended: time.Now(), resourceVersion: list.resourceVersion, timer: time.NewTimer(quietPeriod)}
 }
+
+func (b *barrier) hasOnlyVersion() bool { return b.listed == nil }
 
 // observe notes an event with the given resourceVersion, after which the store holds stored, or
 // nil, under key.
 func (b *barrier) observe(key types.NamespacedName, stored object.Object, resourceVersion string) {
 	switch {
-	case b.listed == nil:
+	case b.hasOnlyVersion():
+		b.timer.Reset(quietPeriod) // This ends, since each event brings the watch nearer to the version.
 	case !sameVersion(b.listed[key], stored):
 		// If the list is newer than this event and disagrees with it, another event must follow,
 		// such as the deletion of an object that the list never showed.

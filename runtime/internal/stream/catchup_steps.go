@@ -6,16 +6,27 @@ import (
 	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
 )
 
-// maxListedToCatchUp is the size of a selection past which it costs less to ask only for the server's
-// resourceVersion, although the proof that the watch has reached that may take a second.
+// maxListedToCatchUp is the size of a selection past which it pays to ask first for only the server's
+// resourceVersion. If the server's last write was to the selection, the watch reaches that, and no list is needed.
 const maxListedToCatchUp = 500
 
 // startCatchUp makes the read that the watch must reach before CaughtUp can be delivered.
 func (s *Stream) startCatchUp(ctx context.Context, events *eventSource) error {
-	if events.fake {
+	switch {
+	case events.fake:
 		return s.catchUpWithFake(events)
+	case len(s.store.objects) > maxListedToCatchUp && s.canReplay(events) && s.position.remote:
+		return s.setBarrier(ctx, events, s.reader.listOne)
+	case s.config.GetFirst && !s.config.KeepHistory:
+		// Only a List gives a resourceVersion, which helps to prove that a history is complete.
+		return s.setBarrier(ctx, events, s.reader.getOrList)
+	default:
+		return s.setBarrier(ctx, events, s.reader.list)
 	}
-	snap, err := s.readForCatchUp(ctx, events)
+}
+
+func (s *Stream) setBarrier(ctx context.Context, events *eventSource, read readFunc) error {
+	snap, err := s.readForCatchUp(ctx, events, read)
 	switch {
 	case err == nil && snap.isCut:
 		s.catchUp.barrier = newVersionBarrier(snap)
@@ -31,16 +42,8 @@ func (s *Stream) startCatchUp(ctx context.Context, events *eventSource) error {
 	return nil
 }
 
-// readForCatchUp makes the cheapest consistent read that the client's rate limiter does not hold up.
-func (s *Stream) readForCatchUp(ctx context.Context, events *eventSource) (snapshot, error) {
-	read := s.reader.list
-	// Only a List gives a resourceVersion, which helps to prove that a history is complete.
-	if s.config.GetFirst && !s.config.KeepHistory {
-		read = s.reader.getOrList
-	}
-	if len(s.store.objects) > maxListedToCatchUp && s.canReplay(events) && s.position.remote && !s.replayHasFailed {
-		read = s.reader.listOne
-	}
+// readForCatchUp makes the read, or a streaming list if the client's rate limiter would hold that up.
+func (s *Stream) readForCatchUp(ctx context.Context, events *eventSource, read readFunc) (snapshot, error) {
 	if events.direct == nil || !s.canAvoidRateLimiter() && !s.retry.cachedReads {
 		return s.readInTurn(ctx, read, s.config.StallTimeout)
 	}
@@ -73,7 +76,7 @@ func (s *Stream) advanceCatchUp(events *eventSource) {
 			s.position.confirm()
 		}
 		s.catchUp.answer(b.began)
-	case len(b.pending) > 0, b.settled:
+	case len(b.pending) > 0, b.settled, b.hasOnlyVersion():
 	case s.canReplay(events):
 		b.settled = true
 		b.timer.Reset(0)
@@ -87,13 +90,16 @@ func (s *Stream) canReplay(events *eventSource) bool {
 	return events.direct != nil && isOrdered(s.position.resourceVersion)
 }
 
-// barrierTimedOut is called when the watch alone will not do: an event is overdue, or none is
-// pending and the history has yet to be proved complete.
+// barrierTimedOut is called when the watch alone will not do: an event is overdue, the watch has
+// stopped short of a bare resourceVersion, or nothing is pending and the history has yet to be proved complete.
 func (s *Stream) barrierTimedOut(ctx context.Context, events *eventSource) error {
 	b := s.catchUp.barrier
 	switch {
 	case !s.catchUp.wanted() && !s.catchUp.refreshing:
 		s.catchUp.drop()
+	case b.hasOnlyVersion():
+		s.catchUp.drop()
+		return s.setBarrier(ctx, events, s.reader.list)
 	case s.catchUp.replay != nil:
 	case s.canReplay(events):
 		return s.openReplay(ctx)

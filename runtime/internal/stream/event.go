@@ -111,7 +111,7 @@ func (s *Stream) applyObject(from *eventSource, eventType watch.EventType, obj o
 	}
 
 	barrier := s.catchUp.barrier
-	if barrier != nil && barrier.pending.Has(key) {
+	if barrier != nil && (barrier.pending.Has(key) || barrier.hasOnlyVersion()) {
 		s.store.writtenBy = barrier.ended
 	}
 	switch {

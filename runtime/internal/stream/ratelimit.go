@@ -29,7 +29,7 @@ func NewTurns() *Turns { return &Turns{taken: make(chan struct{}, maxQueuedReads
 
 // readInTurn makes a read. If that has to queue in a rate limiter, it first waits for its turn. The
 // reads take as long in all, but the caller's own requests do not wait behind them.
-func (s *Stream) readInTurn(ctx context.Context, read func(context.Context, time.Duration) (snapshot, error), timeout time.Duration) (snapshot, error) {
+func (s *Stream) readInTurn(ctx context.Context, read readFunc, timeout time.Duration) (snapshot, error) {
 	turns := s.config.Turns
 	if turns != nil && turns.needed.Load() && s.retry.noStreamingLists {
 		select {

@@ -43,6 +43,9 @@ func (snap *snapshot) add(obj object.Object, filter *Filter, chosenByServer bool
 	return err
 }
 
+// readFunc is one of the reader's ways to take a snapshot.
+type readFunc func(ctx context.Context, timeout time.Duration) (snapshot, error)
+
 // reader makes single requests for the selection, each with a timeout. It retries nothing, but
 // tells the retry state when the server refuses a verb.
 type reader struct {

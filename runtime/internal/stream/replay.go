@@ -111,13 +111,11 @@ func (s *Stream) replayEnded(ctx context.Context) error {
 // replayFailed arranges another try. The first watch may be healthy, so even a 410 does not end it.
 func (s *Stream) replayFailed(ctx context.Context, err error) error {
 	if ctx.Err() != nil || !isTransient(err) && !isExpired(err) {
+		s.catchUp.drop() // Its timer is spent, and the stream may yet recover, as from a 401.
 		return err
 	}
 	b := s.catchUp.barrier
 	s.emit(Change{Type: Retrying, Ticket: b.began.ticket, Err: err})
 	b.timer.Reset(s.retry.backOff(err))
-	if s.replayHasFailed = true; b.listed == nil {
-		s.catchUp.drop()
-	}
 	return nil
 }

@@ -58,8 +58,6 @@ type Stream struct {
 
 	// overtaken says that a replay has delivered an event which the open watch has not.
 	overtaken bool
-	// replayHasFailed makes a catch-up list everything, so that it needs a replay only for History.
-	replayHasFailed bool
 
 	started time.Time
 
