@@ -39,6 +39,9 @@ type AwaitClient struct {
 	Patch, PatchStatus func(ctx context.Context, obj Object, patch []byte) error
 }
 
+// isFromEarlierRelease reports output that does not call ReadOptions, and so passes on no limit of a List.
+func (c *AwaitClient) isFromEarlierRelease() bool { return c.Patch == nil }
+
 // NewAwaiter returns the Awaiter for some generated kinds. A nil client makes every call an error.
 func NewAwaiter(client *AwaitClient, defaults Options, kinds ...AnyKind) *Awaiter {
 	a := &Awaiter{client: client, defaults: defaults, kinds: map[schema.GroupVersionKind]awaitedKind{}, byType: map[reflect.Type]awaitedKind{}}

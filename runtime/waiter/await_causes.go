@@ -57,7 +57,7 @@ func (a *Awaiter) listForCauses(ctx context.Context, gvk schema.GroupVersionKind
 	reader := a.client.Reader
 	// A client reads unstructured objects from the server. For typed ones, one with a cache would start an informer, for good.
 	var list ObjectList = &causes.EncodedList{}
-	if a.client.Patch == nil { // The output of earlier releases does not call ReadOptions, without which that type could start one too.
+	if a.client.isFromEarlierRelease() { // Without ReadOptions, that type could start one too.
 		list = &unstructured.UnstructuredList{}
 	}
 	setKind(list, listKind(gvk))

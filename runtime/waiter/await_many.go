@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/readiness"
@@ -37,6 +38,7 @@ func (a *Awaiter) ready(ctx context.Context, objects []Object) error {
 		return targets[0].waitOn(ctx, ids[0], options, objectWait{helper: stateWait, state: "Ready", checks: []verdict.Check{ids[0].isReady}})
 	}
 
+	started := time.Now()
 	each := options
 	each.Diagnose = nil
 	all := NewCollector(ctx, CollectorOptions{})
@@ -59,6 +61,7 @@ func (a *Awaiter) ready(ctx context.Context, objects []Object) error {
 	}
 	all.state.Unlock()
 	if failure := new(Error); errors.As(err, &failure) {
+		failure.Elapsed = time.Since(started)
 		return options.diagnose(ctx, failure)
 	}
 	for _, set := range sets {

@@ -2,14 +2,20 @@ package waiter
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
+	"sync/atomic"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/object"
 	"github.com/waiter-gen/waiter-gen/runtime/internal/source"
@@ -21,6 +27,8 @@ const (
 	minReadTogether = 6
 	// maxListedPerName is about how many objects of a List cost as much as the two requests of one name.
 	maxListedPerName = 10
+	// maxSizingTime limits the requests that tell how many objects each namespace has.
+	maxSizingTime = 2 * time.Second
 )
 
 // nameSet is those of Ready's objects that share one stream.
@@ -33,7 +41,7 @@ type nameSet struct {
 }
 
 // readTogether gives each object a set of its own, except where many are of one kind and namespace, which the
-// client may list, and which holds few others.
+// client may list, and which holds few others. ctx must have a deadline.
 func (a *Awaiter) readTogether(ctx context.Context, ids []identity) []*nameSet {
 	type scope struct {
 		gvk       schema.GroupVersionKind
@@ -50,11 +58,23 @@ func (a *Awaiter) readTogether(ctx context.Context, ids []identity) []*nameSet {
 		}
 		seen[s].positions[id.key.Name] = append(seen[s].positions[id.key.Name], i)
 	}
+	// Sharing only saves requests, so it may cost little of the time. Reading by name has retries and explanations.
+	deadline, _ := ctx.Deadline()
+	ctx, cancel := context.WithTimeout(ctx, min(maxSizingTime, time.Until(deadline)/4))
+	defer cancel()
+	sizes := map[*nameSet]func() (int, error){}
+	for _, set := range byScope {
+		if a.mayShare(set) {
+			sizes[set] = source.Start(ctx, func() (int, error) { return a.countInNamespace(ctx, set.id) })
+		}
+	}
 	var sets []*nameSet
 	for _, set := range byScope {
-		if a.isWorthListing(ctx, set.id, len(set.positions)) {
-			sets = append(sets, set)
-			continue
+		if counted := sizes[set]; counted != nil {
+			if size, err := counted(); err == nil && size <= len(set.positions)*maxListedPerName {
+				sets = append(sets, set)
+				continue
+			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(set.positions)) {
 			at := set.positions[name]
@@ -64,26 +84,25 @@ func (a *Awaiter) readTogether(ctx context.Context, ids []identity) []*nameSet {
 	return sets
 }
 
-// isWorthListing asks for one object, with which the server says how many more there are.
-func (a *Awaiter) isWorthListing(ctx context.Context, id identity, names int) bool {
-	if names < minReadTogether || id.key.Namespace == "" && !id.kind.generated {
-		return false
-	}
-	// If the answer is slow, reading by name has retries and explanations for that.
-	ctx, cancel := context.WithTimeout(ctx, diagnoseTimeout)
-	defer cancel()
-	server := a.newBypass(id.kind, id.key.Namespace).server
-	page, err := source.Interruptibly(ctx, func() (runtime.Object, error) { return server.List(ctx, metav1.ListOptions{Limit: 1}) })
+func (a *Awaiter) mayShare(set *nameSet) bool {
+	scopeIsKnown := set.id.key.Namespace != "" || set.id.kind.generated
+	return len(set.positions) >= minReadTogether && scopeIsKnown && !a.client.isFromEarlierRelease()
+}
+
+// countInNamespace asks for one object, with which the server says how many more there are. If it does not, any number may be.
+func (a *Awaiter) countInNamespace(ctx context.Context, id identity) (int, error) {
+	page, err := a.newBypass(id.kind, id.key.Namespace).server.List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
-		return false
+		return 0, err
 	}
-	list, size := page.(ObjectList), meta.LenList(page)
-	if remaining := list.GetRemainingItemCount(); remaining != nil {
-		size += int(*remaining)
-	} else if list.GetContinue() != "" {
-		return false
+	switch list := page.(ObjectList); {
+	case list.GetRemainingItemCount() != nil:
+		return meta.LenList(page) + int(*list.GetRemainingItemCount()), nil
+	case list.GetContinue() != "":
+		return math.MaxInt, nil
+	default:
+		return meta.LenList(page), nil
 	}
-	return size <= names*maxListedPerName
 }
 
 func (s *nameSet) collect(a *Awaiter, into *Collector, options Options) (err error) {
@@ -97,7 +116,43 @@ func (s *nameSet) collect(a *Awaiter, into *Collector, options Options) (err err
 	if err != nil {
 		return err
 	}
+	if len(s.positions) > 1 {
+		s.config.Source = s.ignoringMisfits(s.config.Source)
+	}
 	return into.add(s.call, s.id.hasFinished)
+}
+
+// ignoringMisfits keeps another object of the namespace from deciding the wait. A custom resource may not fit
+// its Go type, and then no typed List can be decoded. From there on, the set reads unstructured objects, and
+// converts only its own.
+func (s *nameSet) ignoringMisfits(typed source.Source) source.Source {
+	var hasMisfit atomic.Bool
+	tolerant := typed
+	tolerant.List = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		if !hasMisfit.Load() {
+			list, answered, err := source.Traced(ctx, func(ctx context.Context) (runtime.Object, error) { return typed.List(ctx, options) })
+			if err == nil || !answered || source.IsThrottled(err) || errors.As(err, new(apierrors.APIStatus)) {
+				return list, err
+			}
+			hasMisfit.Store(true)
+		}
+		return s.bypass.server.List(ctx, options)
+	}
+	if typed.Watch != nil {
+		tolerant.Watch = func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			if hasMisfit.Load() {
+				return s.bypass.server.Watch(ctx, options)
+			}
+			return typed.Watch(ctx, options)
+		}
+	}
+	tolerant.Convert = func(raw runtime.Object) (object.Object, error) {
+		if other, ok := raw.(Object); ok && s.positions[other.GetName()] == nil {
+			return other, nil // The stream's filter drops it.
+		}
+		return typed.Convert(raw)
+	}
+	return tolerant
 }
 
 // isReady allows for several variables of one name, of which any may be the newest.

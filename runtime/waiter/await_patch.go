@@ -42,7 +42,7 @@ func (t awaitTarget) patch(ctx context.Context, ofStatus bool, change func(Objec
 		return err
 	case change == nil:
 		return invalid(errNilChange)
-	case t.client.Patch == nil:
+	case t.client.isFromEarlierRelease():
 		return invalid(errors.New("this Await was generated before Patch existed; run waiter-gen again"))
 	}
 	options, err := t.optionsFor(patching)
