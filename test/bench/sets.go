@@ -33,15 +33,24 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 		jobs[n] = job{Namespace: namespace, Objects: n, Watches: 1, Changes: max(n/10, 1)}
 	}
 	names := []string{"list", "collector", "kstatus", "list-bare", "collector-typed", "collector-later"}
-	rounds := map[int]int{few: b.someRounds * 4, many: b.someRounds}
-	for _, n := range []int{few, many} {
-		for range rounds[n] {
-			j := jobs[n]
+	busy := map[string][]sample{}
+	for _, series := range []struct {
+		job     job
+		rounds  int
+		names   []string
+		samples map[string][]sample
+	}{
+		{jobs[few], b.someRounds * 4, names, samples[few]},
+		{jobs[many], b.someRounds, names, samples[many]},
+		{jobs[few], b.someRounds, []string{"collector-busy", "kstatus"}, busy}, // Apart, or its write would reach the others.
+	} {
+		for range series.rounds {
+			j := series.job
 			if err := b.cluster.setPods(ctx, j.Namespace, j.Changes, false); err != nil {
 				return nil, err
 			}
 			turnReady := func() error { return b.cluster.setPods(ctx, j.Namespace, j.Changes, true) }
-			if err := b.heat(ctx, j, names, turnReady, samples[n]); err != nil {
+			if err := b.heat(ctx, j, series.names, turnReady, series.samples); err != nil {
 				return nil, err
 			}
 		}
@@ -61,6 +70,8 @@ func (b *bench) sets(ctx context.Context) ([]line, error) {
 	}
 	large := fmt.Sprintf("Collector, %v Pods: ", count(many))
 	return append(lines,
+		compare(fmt.Sprintf("Collector, %v Pods: CPU, with Wait after other writes too", count(few)),
+			summarize(busy["collector-busy"]).CPU, "kstatus", summarize(busy["kstatus"]).CPU).within(0.8),
 		compare(large+"CPU, typed client", of("collector-typed", many).CPU, "kstatus", of("kstatus", many).CPU),
 		compare(large+"memory", of("collector", many).Memory, "kstatus", of("kstatus", many).Memory),
 	), nil
@@ -130,6 +141,18 @@ func ourCollector(ctx context.Context, c *clients, j job, judged func()) error {
 
 // ourLaterCollector calls Wait once the writes are done, and so has to catch up.
 func ourLaterCollector(ctx context.Context, c *clients, j job, judged func()) error {
+	return waitAfterWrites(ctx, c, j, judged, func() error { return nil })
+}
+
+// ourCollectorOnABusyServer first writes to another kind, which takes the server's version out of the watch's reach.
+func ourCollectorOnABusyServer(ctx context.Context, c *clients, j job, judged func()) error {
+	return waitAfterWrites(ctx, c, j, judged, func() error {
+		_, err := c.core.ConfigMaps(j.Namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "other-"}}, metav1.CreateOptions{})
+		return err
+	})
+}
+
+func waitAfterWrites(ctx context.Context, c *clients, j job, judged func(), beforeWait func() error) error {
 	statuses := waiter.NewCollector(ctx, waiter.CollectorOptions{})
 	defer statuses.Stop()
 	versions, written := 0, make(chan struct{})
@@ -145,6 +168,9 @@ func ourLaterCollector(ctx context.Context, c *clients, j job, judged func()) er
 	select {
 	case <-written:
 	case <-ctx.Done():
+	}
+	if err := beforeWait(); err != nil {
+		return err
 	}
 	return statuses.Wait(ctx)
 }

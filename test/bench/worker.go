@@ -48,6 +48,7 @@ var tasks = map[string]task{
 	"collector":       ourCollector,
 	"collector-typed": ourTypedCollector,
 	"collector-later": ourLaterCollector,
+	"collector-busy":  ourCollectorOnABusyServer,
 	"kstatus":         kstatusCollector,
 	"list-bare":       bareListAndWatch,
 }
