@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -58,23 +57,19 @@ func (a *Awaiter) readTogether(ctx context.Context, ids []identity) []*nameSet {
 		}
 		seen[s].positions[id.key.Name] = append(seen[s].positions[id.key.Name], i)
 	}
-	// Sharing only saves requests, so it may cost little of the time. Reading by name has retries and explanations.
+	// Sharing only saves requests, so deciding on it must not use up the time. Reading by name has retries and explanations.
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithTimeout(ctx, min(maxSizingTime, time.Until(deadline)/4))
 	defer cancel()
-	sizes := map[*nameSet]func() (int, error){}
-	for _, set := range byScope {
-		if a.mayShare(set) {
-			sizes[set] = source.Start(ctx, func() (int, error) { return a.countInNamespace(ctx, set.id) })
-		}
+	isWorthListing := make([]func() (bool, error), len(byScope))
+	for i, set := range byScope {
+		isWorthListing[i] = source.Start(ctx, func() (bool, error) { return a.isWorthListing(ctx, set.id, len(set.positions)) })
 	}
 	var sets []*nameSet
-	for _, set := range byScope {
-		if counted := sizes[set]; counted != nil {
-			if size, err := counted(); err == nil && size <= len(set.positions)*maxListedPerName {
-				sets = append(sets, set)
-				continue
-			}
+	for i, set := range byScope {
+		if worth, err := isWorthListing[i](); worth && err == nil {
+			sets = append(sets, set)
+			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(set.positions)) {
 			at := set.positions[name]
@@ -84,25 +79,22 @@ func (a *Awaiter) readTogether(ctx context.Context, ids []identity) []*nameSet {
 	return sets
 }
 
-func (a *Awaiter) mayShare(set *nameSet) bool {
-	scopeIsKnown := set.id.key.Namespace != "" || set.id.kind.generated
-	return len(set.positions) >= minReadTogether && scopeIsKnown && !a.client.isFromEarlierRelease()
-}
-
-// countInNamespace asks for one object, with which the server says how many more there are. If it does not, any number may be.
-func (a *Awaiter) countInNamespace(ctx context.Context, id identity) (int, error) {
+// isWorthListing asks for one object, with which the server says how many more there are.
+func (a *Awaiter) isWorthListing(ctx context.Context, id identity, names int) (bool, error) {
+	if names < minReadTogether || id.key.Namespace == "" && !id.kind.generated || a.client.isFromEarlierRelease() {
+		return false, nil
+	}
 	page, err := a.newBypass(id.kind, id.key.Namespace).server.List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
-		return 0, err
+		return false, err
 	}
-	switch list := page.(ObjectList); {
-	case list.GetRemainingItemCount() != nil:
-		return meta.LenList(page) + int(*list.GetRemainingItemCount()), nil
-	case list.GetContinue() != "":
-		return math.MaxInt, nil
-	default:
-		return meta.LenList(page), nil
+	list, size := page.(ObjectList), meta.LenList(page)
+	if remaining := list.GetRemainingItemCount(); remaining != nil {
+		size += int(*remaining)
+	} else if list.GetContinue() != "" {
+		return false, nil
 	}
+	return size <= names*maxListedPerName, nil
 }
 
 func (s *nameSet) collect(a *Awaiter, into *Collector, options Options) (err error) {
@@ -112,12 +104,12 @@ func (s *nameSet) collect(a *Awaiter, into *Collector, options Options) (err err
 	} else {
 		names := Selector{Names: slices.Collect(maps.Keys(s.positions))}
 		s.call, s.bypass, err = a.newCall(collector, s.id.kind, s.id.key.Namespace, names, options, checks)
+		if err == nil {
+			s.config.Source = s.ignoringMisfits(s.config.Source)
+		}
 	}
 	if err != nil {
 		return err
-	}
-	if len(s.positions) > 1 {
-		s.config.Source = s.ignoringMisfits(s.config.Source)
 	}
 	return into.add(s.call, s.id.hasFinished)
 }

@@ -18,9 +18,9 @@ func (s *Stream) startCatchUp(ctx context.Context, events *eventSource) error {
 	case len(s.store.objects) > maxListedToCatchUp && s.canReplay(events) && s.position.remote:
 		return s.setBarrier(ctx, events, s.reader.listOne)
 	case s.config.GetFirst && !s.config.KeepHistory:
-		// Only a List gives a resourceVersion, which helps to prove that a history is complete.
 		return s.setBarrier(ctx, events, s.reader.getOrList)
 	default:
+		// Only a List gives a resourceVersion, which helps to prove that a history is complete.
 		return s.setBarrier(ctx, events, s.reader.list)
 	}
 }
