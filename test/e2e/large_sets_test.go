@@ -98,6 +98,12 @@ func TestCatchingUpWithALargeSet(t *testing.T) {
 		newPlane.namespace(t) // The server's version is now past that of the last ConfigMap.
 		must(t, collector.Wait(patient(t)))
 	})
+	t.Run("it needs no second watch", func(t *testing.T) {
+		collector, proxy := collect(t)
+		proxy.Inject(faultproxy.Rule{Verbs: watches, Fault: faultproxy.Status(http.StatusTooManyRequests)})
+		newPlane.namespace(t)
+		must(t, collector.Wait(patient(t)))
+	})
 }
 
 func TestCatchingUpOutlivesAReplayThatIsUnauthorized(t *testing.T) {
