@@ -127,7 +127,8 @@ func (d *devTools) leaveAndGoBack() {
 		CurrentIndex int
 		Entries      []struct{ ID int }
 	}](d.t, d.call("Page.getNavigationHistory", nil))
-	d.load("Page.navigate", params{"url": "data:text/html,elsewhere"})
+	// This stays in the page's process. From another, going back could overtake the saving of the controls.
+	d.load("Runtime.evaluate", params{"expression": `location.href = "about:blank"`, "userGesture": true})
 	d.load("Page.navigateToHistoryEntry", params{"entryId": history.Entries[history.CurrentIndex].ID})
 }
 
