@@ -1,7 +1,6 @@
 package install_test
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -19,11 +18,24 @@ func TestInstallVet(t *testing.T) {
 	scratch.Dir{Path: bin, Env: env}.Run(t, "go", "install", scratch.Module+"/analysis/cmd/waiter-vet@"+from.query)
 	vet := filepath.Join(bin, "waiter-vet")
 
-	user := scratch.CopyOf(t, "testdata/vetted")
-	user.Env = env
-	user.Run(t, "go", "mod", "tidy")
-	suite := filepath.Join(user.Path, "suite", "suite_test.go")
+	const suite = "suite/suite_test.go"
+	newUser := func(t *testing.T) scratch.Dir {
+		user := scratch.CopyOf(t, "testdata/vetted")
+		user.Env = env
+		user.Run(t, "go", "mod", "tidy")
+		return user
+	}
+	user := newUser(t)
 
+	t.Run("on a module that it has met through a replace", func(t *testing.T) {
+		outer := scratch.CopyOf(t, "testdata/replacing")
+		outer.Env = env
+		outer.Run(t, "go", "mod", "edit", "-replace=example.com/vetted="+user.Path)
+		outer.Run(t, "go", "mod", "tidy")
+		outer.Run(t, vet, "./...")
+		checkFails(t, outer, []string{vet, "example.com/vetted/helper"}, "(noread)")
+		checkFails(t, user, []string{vet, "./helper"}, "(noread)")
+	})
 	t.Run("alone", func(t *testing.T) {
 		checkFails(t, user, []string{vet, "-tags=e2e", "./suite"}, "suite_test.go:18:3: ", "(outerassert)")
 	})
@@ -39,24 +51,45 @@ func TestInstallVet(t *testing.T) {
 	t.Run("fix", func(t *testing.T) {
 		test := []string{"go", "test", "-vet=off", "-tags=e2e", "./suite"}
 		checkFails(t, user, test, "<int>: 1")
-		before, err := os.ReadFile(suite)
-		scratch.Must(t, err)
+		want := strings.Replace(read(t, user, suite), "Expect(", "g.Expect(", 1)
 		for range 2 {
 			user.Run(t, vet, "-fix", "-tags=e2e", "./...")
-			after, err := os.ReadFile(suite)
-			scratch.Must(t, err)
-			if want := strings.Replace(string(before), "Expect(", "g.Expect(", 1); string(after) != want {
-				t.Fatalf("after -fix, the file is:\n%s", after)
+			if got := read(t, user, suite); got != want {
+				t.Fatalf("after -fix, the file is:\n%s", got)
 			}
 		}
 		user.Run(t, test[0], test[1:]...)
 	})
+	// With -trimpath, which env has, the go command takes two checkouts of the same code for one.
+	for name, command := range map[string][]string{"alone": {vet}, "through go vet": {"go", "vet", "-vettool=" + vet}} {
+		t.Run("in a second checkout, "+name, func(t *testing.T) {
+			run := func(flags ...string) []string { return slices.Concat(command, flags, []string{"-tags=e2e", "./..."}) }
+			first := newUser(t)
+			checkFails(t, first, run(), "(outerassert)")
+			first.Run(t, command[0], run("-fix")[1:]...)
+			fixed := read(t, first, suite)
+			edited := fixed + "\n// Later work.\n"
+			write(t, first, suite, edited)
+
+			second := newUser(t)
+			checkFails(t, second, run(), "\n"+suite+":18:3: ")
+			checkFails(t, second, run("-fix", "-diff"), filepath.Join(second.Path, suite))
+			second.Run(t, command[0], run("-fix")[1:]...)
+			if got := read(t, first, suite); got != edited {
+				t.Errorf("-fix changed the other checkout's file to:\n%s", got)
+			}
+			if got := read(t, second, suite); got != fixed {
+				t.Errorf("after -fix, the file is:\n%s", got)
+			}
+		})
+	}
 	t.Run("on code that does not compile", func(t *testing.T) {
-		scratch.Must(t, os.WriteFile(suite, []byte("package suite\n\nvar _ = Eventually(missing)\n"), 0o644))
+		write(t, user, suite, "package suite\n\nvar _ = Eventually(missing)\n")
 		checkFails(t, user, []string{vet, "./suite"}, "suite_test.go:3:9: undefined: Eventually")
 	})
 }
 
+// checkFails runs a command that must exit with 1 and print each of wants. One that starts with a newline must start a line.
 func checkFails(t *testing.T, in scratch.Dir, command []string, wants ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
@@ -67,7 +100,7 @@ func checkFails(t *testing.T, in scratch.Dir, command []string, wants ...string)
 		t.Fatalf("%s: got %v, want exit status 1 and no panic\n%s", cmd, err, out)
 	}
 	for _, want := range wants {
-		if !strings.Contains(string(out), want) {
+		if !strings.Contains("\n"+string(out), want) {
 			t.Errorf("%s printed no %q:\n%s", cmd, want, out)
 		}
 	}

@@ -3,7 +3,7 @@
 //	waiter-vet [flags] packages
 //	go vet -vettool=$(which waiter-vet) [flags] packages
 //
-// The first runs the second, so it has go vet's flags, and its cache.
+// The first runs the second, so it has go vet's flags.
 package main
 
 import (
@@ -77,6 +77,10 @@ func goVet(args []string) error {
 
 // checkUnit answers go vet for one package. go vet also asks about every dependency, for facts. The checks
 // have none, so that answer is given without type-checking all of Kubernetes.
+//
+// No answer leaves a file of facts, since with one go vet would cache it, under a key that leaves out too much. It would
+// take a dependency's answer for "no findings" when asked about that package itself. And with -trimpath it would
+// replay one checkout's findings in another, where -fix would overwrite the files of the first.
 func checkUnit(configFile string) error {
 	content, err := os.ReadFile(configFile)
 	if err != nil {
@@ -86,13 +90,16 @@ func checkUnit(configFile string) error {
 	if err := json.Unmarshal(content, &config); err != nil {
 		return fmt.Errorf("%s is not from go vet: %w", configFile, err)
 	}
-	switch {
-	case !config.VetxOnly:
-		unitchecker.Main(checks.All()...)
-	case config.ModulePath != "" && config.ModuleVersion == "":
-		// go vet would cache an answer for the user's own package, and take it for "no findings" when asked about that package later.
-	default:
-		return os.WriteFile(config.VetxOutput, nil, 0o666)
+	if config.VetxOnly {
+		return nil
 	}
+	config.VetxOutput = os.DevNull
+	if content, err = json.Marshal(config); err != nil {
+		return err
+	}
+	if err := os.WriteFile(configFile, content, 0o666); err != nil {
+		return err
+	}
+	unitchecker.Main(checks.All()...)
 	return nil
 }
