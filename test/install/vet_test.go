@@ -45,6 +45,18 @@ func TestInstallVet(t *testing.T) {
 	t.Run("through go vet", func(t *testing.T) {
 		checkFails(t, user, []string{"go", "vet", "-vettool=" + vet, "-tags=e2e", "./..."}, "(outerassert)", "(noread)")
 	})
+	t.Run("in the directory that -C names", func(t *testing.T) {
+		checkFails(t, user, []string{vet, "-C", "helper", "."}, "(noread)")
+		checkFails(t, user, []string{vet, "--C=helper", "."}, "(noread)")
+	})
+	t.Run("on a file that only looks like go vet's", func(t *testing.T) {
+		const content = `{"Replace": {}}`
+		write(t, user, "overlay.cfg", content)
+		checkFails(t, user, []string{vet, "overlay.cfg"}, "overlay.cfg is not from go vet")
+		if got := read(t, user, "overlay.cfg"); got != content {
+			t.Errorf("the file is now %s", got)
+		}
+	})
 	t.Run("with checks turned off", func(t *testing.T) {
 		user.Run(t, vet, "-noread=false", "-outerassert=false", "-tags=e2e", "./...")
 	})

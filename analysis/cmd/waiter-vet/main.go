@@ -70,7 +70,16 @@ func goVet(args []string) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command("go", append([]string{"vet", "-vettool=" + self}, args...)...)
+	// The go command takes -C only as the first flag.
+	var first int
+	switch name, _, hasValue := strings.Cut(args[0], "="); {
+	case name != "-C" && name != "--C":
+	case hasValue:
+		first = 1
+	case len(args) > 1:
+		first = 2
+	}
+	cmd := exec.Command("go", slices.Concat([]string{"vet"}, args[:first], []string{"-vettool=" + self}, args[first:])...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd.Run()
 }
@@ -78,21 +87,22 @@ func goVet(args []string) error {
 // checkUnit answers go vet for one package. go vet also asks about every dependency, for facts. The checks
 // have none, so that answer is given without type-checking all of Kubernetes.
 //
-// No answer leaves a file of facts, since with one go vet would cache it, under a key that leaves out too much. It would
-// take a dependency's answer for "no findings" when asked about that package itself. And with -trimpath it would
-// replay one checkout's findings in another, where -fix would overwrite the files of the first.
+// It never writes the file of facts, since go vet would then cache the answer, under a key that leaves out too much.
+// go vet would take a dependency's answer for "no findings" when asked about that package itself. And with -trimpath
+// it would replay one checkout's findings in another, where -fix would overwrite the files of the first.
 func checkUnit(configFile string) error {
 	content, err := os.ReadFile(configFile)
 	if err != nil {
 		return err
 	}
 	var config unitchecker.Config
-	if err := json.Unmarshal(content, &config); err != nil {
-		return fmt.Errorf("%s is not from go vet: %w", configFile, err)
+	if json.Unmarshal(content, &config) != nil || config.VetxOutput == "" {
+		return fmt.Errorf("%s is not from go vet; name the packages to check, as in `waiter-vet ./...`", configFile)
 	}
 	if config.VetxOnly {
 		return nil
 	}
+	// unitchecker reads the file again, and always writes facts.
 	config.VetxOutput = os.DevNull
 	if content, err = json.Marshal(config); err != nil {
 		return err
