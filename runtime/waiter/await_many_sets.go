@@ -105,7 +105,9 @@ func (s *nameSet) collect(a *Awaiter, into *Collector, options Options) (err err
 		names := Selector{Names: slices.Collect(maps.Keys(s.positions))}
 		s.call, s.bypass, err = a.newCall(collector, s.id.kind, s.id.key.Namespace, names, options, checks)
 		if err == nil {
-			s.config.Source = s.ignoringMisfits(s.config.Source)
+			// It goes below the bypass, whose own reads of the server are unstructured already.
+			s.bypass.cache = s.ignoringMisfits(s.bypass.cache)
+			s.config.Source = s.bypass.source()
 		}
 	}
 	if err != nil {
@@ -142,7 +144,11 @@ func (s *nameSet) ignoringMisfits(typed source.Source) source.Source {
 		if other, ok := raw.(Object); ok && s.positions[other.GetName()] == nil {
 			return other, nil // The stream's filter drops it.
 		}
-		return typed.Convert(raw)
+		obj, err := typed.Convert(raw)
+		if err != nil && hasMisfit.Load() {
+			return nil, source.UndecodableError{Err: err}
+		}
+		return obj, err
 	}
 	return tolerant
 }

@@ -1,12 +1,15 @@
 package object
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/waiter-gen/waiter-gen/runtime/internal/field"
 )
@@ -29,10 +32,20 @@ func Convert(obj runtime.Object, item reflect.Type) (Object, error) {
 	if u, ok := converted.(runtime.Unstructured); ok {
 		u.SetUnstructuredContent(content)
 	} else if err == nil {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(content, converted)
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, converted); err != nil {
+			return nil, explainMisfit(&unstructured.Unstructured{Object: content}, item, err)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the client delivered a %T that is no %v: %w", obj, item, err)
 	}
 	return converted, nil
+}
+
+// explainMisfit prefers the words of the JSON decoder, which name the field.
+func explainMisfit(obj *unstructured.Unstructured, item reflect.Type, cause error) error {
+	if encoded, err := obj.MarshalJSON(); err == nil {
+		cause = cmp.Or(json.Unmarshal(encoded, New(item)), cause)
+	}
+	return fmt.Errorf("%s does not fit its Go type: %w", cache.MetaObjectToName(obj), cause)
 }

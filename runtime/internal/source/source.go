@@ -29,6 +29,12 @@ type Source struct {
 	LeaveCache func()
 	// NoNamespace says that the client is known to have none.
 	NoNamespace bool
-	// Convert returns what the client delivered as the Go type that the caller expects.
+	// Convert returns what the client delivered as the Go type that the caller expects. An error ends
+	// the stream, unless it is an [UndecodableError].
 	Convert func(runtime.Object) (object.Object, error)
 }
+
+// UndecodableError stands for the error that a typed client would have had in decoding an object. A later write may mend it.
+type UndecodableError struct{ Err error }
+
+func (e UndecodableError) Error() string { return e.Err.Error() }

@@ -50,8 +50,10 @@ func isRefused(err error) bool {
 // isUnserved reports whether the resource is unknown. For the error of a Get, check source.IsAbsent first.
 func isUnserved(err error) bool { return source.IsUnserved(err) }
 
-// isUndecodable recognises the Error event that client-go makes up when it cannot read a watch.
-func isUndecodable(err error) bool { return apierrors.HasStatusCause(err, "ClientWatchDecoding") }
+// isUndecodable recognises the Error event that client-go makes up when it cannot read a watch, and a source's like of it.
+func isUndecodable(err error) bool {
+	return apierrors.HasStatusCause(err, "ClientWatchDecoding") || errors.As(err, new(source.UndecodableError))
+}
 
 // isOverloadOrOutage reports a 429, a 503 or a failed connection, none of which says anything
 // about the request itself.

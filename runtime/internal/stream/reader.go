@@ -151,10 +151,10 @@ func (r *reader) listUpTo(parent context.Context, timeout time.Duration, limit i
 		}
 		return snap.add(obj, r.filter, snap.resourceVersion != "" && isFromServer(obj))
 	})
-	if err != nil {
-		return snap, fatalError{fmt.Errorf("reading the client's %T: %w", list, err)}
+	if err != nil && !isUndecodable(err) {
+		err = fatalError{fmt.Errorf("reading the client's %T: %w", list, err)}
 	}
-	return snap, nil
+	return snap, err
 }
 
 // getOrList prefers a Get. If that finds the resource unserved, a List has the last word, since a
@@ -227,8 +227,8 @@ func (r *reader) informer(ctx context.Context) (source.Informer, error) {
 // convert returns raw as the Go type that the consumer expects.
 func (r *reader) convert(raw runtime.Object) (object.Object, error) {
 	obj, err := r.source.Convert(raw)
-	if err != nil {
-		return nil, fatalError{err}
+	if err != nil && !isUndecodable(err) {
+		err = fatalError{err}
 	}
-	return obj, nil
+	return obj, err
 }
