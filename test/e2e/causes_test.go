@@ -234,7 +234,8 @@ func causeIsAFailedPod(t *testing.T, c *cluster) {
 	c.kubelet(appImage, `phase: Failed, containerStatuses: [{name: main, state: {terminated: {exitCode: 3, reason: Error, message: "password hunter2"}}}]`)
 	job := c.create("batch/v1", "Job", "migrate", "spec: {backoffLimit: 0, "+
 		templateWith(`restartPolicy: Never, containers: [{name: main, image: "`+appImage+`", terminationMessagePolicy: FallbackToLogsOnError}]`)+"}")
-	failure := c.isUnreadyBecause(job, "BackoffLimitExceeded", "Pod migrate-", "phase is Failed; container main exited with 3 (Error)")
+	// The controller records its Event before it writes the condition.
+	failure := c.isUnreadyBecause(job, "is True (BackoffLimitExceeded", "Warning BackoffLimitExceeded", "Pod migrate-", "phase is Failed; container main exited with 3 (Error)")
 	wantError(t, failure, waiter.ErrFailed)
 	wantWithout(t, failure, "hunter2")
 }

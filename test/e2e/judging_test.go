@@ -249,7 +249,8 @@ func TestACollectorOfOneNameInAllNamespacesSeesANamesakeComeAndGo(t *testing.T) 
 	must(t, f.collect(collector, typedClient(t, proxy.Config(), ""), named(name), defaults, at[set](1)))
 	must(t, f.collect(collector, typedClient(t, newPlane.Config(), f.namespace), named("other"), defaults, at[set](1)))
 	wait := startErr(t, collector.Wait)
-	wait.reports("saw other@0")
+	// An open watch may have yet to deliver its first list.
+	wait.reports("2 selected, 1 matching", "saw other@0")
 	must(t, proxy.WaitForWatches(patient(t), 1))
 
 	// The other row is ready only while the namesake is there, of which the lagging watch has yet to tell.

@@ -1,12 +1,16 @@
 package journal
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -61,6 +65,8 @@ type scene struct {
 	backstage client.Client
 	// operatorsWrites counts those that have been answered, apart from Events.
 	operatorsWrites atomic.Int32
+	// writing has a reader for each write of the operator whose answer the journal has yet to see.
+	writing sync.RWMutex
 }
 
 func newScene(t *testing.T, options journal.Options) *scene {
@@ -103,15 +109,27 @@ func (s *scene) must(err error) {
 }
 
 func (s *scene) startOperator(cfg *rest.Config, f fault) ctrl.Manager {
+	cfg = s.journal.For("operator", cfg)
 	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(req *http.Request) (*http.Response, error) {
-			if req.Method != http.MethodGet && !strings.Contains(req.URL.Path, "/events") {
-				defer s.operatorsWrites.Add(1)
+			if req.Method == http.MethodGet || strings.Contains(req.URL.Path, "/events") {
+				return next.RoundTrip(req)
 			}
-			return next.RoundTrip(req)
+			s.writing.RLock()
+			defer s.writing.RUnlock()
+			defer s.operatorsWrites.Add(1)
+			resp, err := next.RoundTrip(req)
+			if err != nil {
+				return nil, err
+			}
+			// The journal has an answer once it has been read.
+			body, err := io.ReadAll(resp.Body)
+			err = errors.Join(err, resp.Body.Close())
+			resp.Body = io.NopCloser(bytes.NewReader(body))
+			return resp, err
 		})
 	})
-	manager, err := newOperator(s.journal.For("operator", cfg), s.namespace, f)
+	manager, err := newOperator(cfg, s.namespace, f)
 	s.must(err)
 	s.Cleanup(start(s, manager))
 	return manager
@@ -157,6 +175,9 @@ func mergePatch(format string, args ...any) client.Patch {
 func (s *scene) until(isSet func() bool) {
 	s.Helper()
 	s.must(wait.PollUntilContextTimeout(s.Context(), 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return isSet(), nil }))
+	// The server can show a write before it has answered the operator.
+	s.writing.Lock()
+	defer s.writing.Unlock()
 }
 
 func (s *scene) untilOrders(isSet func(*dbv1.Database) bool) {
